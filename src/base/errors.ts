@@ -1,0 +1,31 @@
+/** What went wrong, and what the user can do about it. */
+export interface Explanation {
+  problem: string;
+  mend: string;
+  cause?: unknown;
+}
+
+class ExplainedError extends Error {
+  readonly problem: string;
+  readonly mend: string;
+
+  constructor({ problem, mend, cause }: Explanation) {
+    super(`${problem} ${mend}`, { cause });
+    this.problem = problem;
+    this.mend = mend;
+  }
+}
+
+/** The input or the set-up is wrong, so waiting will not help. */
+export class SetupError extends ExplainedError {
+  override readonly name = "SetupError";
+}
+
+/** Something that the work depends on is down. Nothing is lost: the same call goes on from there. */
+export class PausedError extends ExplainedError {
+  override readonly name = "PausedError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

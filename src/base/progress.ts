@@ -1,0 +1,19 @@
+/** What long work tells its caller. Later releases may add kinds, so ignore those you do not know. */
+export type Progress =
+  | { kind: "notice"; text: string }
+  | { kind: "download"; name: string; doneBytes: number; totalBytes: number }
+  | {
+      kind: "work";
+      phase: "optimize" | "validate" | "test" | "run";
+      /** Rollouts finished in this phase. While optimizing, the budget spent. */
+      done: number;
+      /** Rollouts in this phase. While optimizing, the budget, which a search may not use up. */
+      total: number;
+      /** The part of `done` that was read back from an earlier process, at no cost. */
+      resumed: number;
+      tokens: number;
+      /** The best score that the search has reported; in a run, the mean so far. */
+      score?: number;
+    };
+
+export type OnProgress = (progress: Progress) => void;

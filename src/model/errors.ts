@@ -1,0 +1,24 @@
+/** The model will not take this one request. The prompts caused it, so the rollout scores 0. */
+export class RefusedError extends Error {
+  override readonly name = "RefusedError";
+
+  constructor(
+    readonly reason: "too_long" | "filtered",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A failure that another try may cure. */
+export class TransientError extends Error {
+  override readonly name = "TransientError";
+
+  constructor(
+    message: string,
+    /** How long the server asked us to wait. */
+    readonly waitMs?: number,
+  ) {
+    super(message);
+  }
+}

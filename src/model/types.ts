@@ -1,0 +1,55 @@
+export interface ToolCall {
+  id: string;
+  type: "function";
+  function: { name: string; arguments: string };
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  tool_calls?: ToolCall[];
+}
+
+/** A chat message, in the shape of the chat-completions API. */
+export type Message =
+  | { role: "system" | "user"; content: string }
+  | AssistantMessage
+  | { role: "tool"; tool_call_id: string; content: string };
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema of the arguments. */
+  parameters: Record<string, unknown>;
+}
+
+/** How a reply is sampled. A field that is not set is not sent. */
+export interface Decoding {
+  temperature: number;
+  topP?: number;
+  maxTokens?: number;
+  repetitionPenalty?: number;
+  thinking?: boolean;
+}
+
+export interface ChatRequest extends Decoding {
+  messages: Message[];
+  tools?: ToolSpec[];
+  seed: number;
+}
+
+export interface Completion {
+  message: AssistantMessage;
+  /** `length` when the reply was cut off. Servers use many other words. */
+  finishReason: string;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** One place that serves a model. It makes a single try: limits and retries belong to the client. */
+export interface Endpoint {
+  /** Makes the endpoint ready and tells its context window in tokens, if known. Spends nothing. */
+  open(signal: AbortSignal): Promise<{ contextWindow?: number }>;
+  complete(request: ChatRequest, signal: AbortSignal): Promise<Completion>;
+  close(): Promise<void>;
+}
