@@ -1,0 +1,70 @@
+import { availableParallelism } from "node:os";
+import {
+  getLlama,
+  type Llama,
+  type LlamaContextSequence,
+  LlamaLogLevel,
+  type LlamaModel,
+} from "node-llama-cpp";
+import { messageOf, SetupError } from "../../base/errors.ts";
+import { CHUNK_TOKENS } from "./generator.ts";
+
+const MAX_CONTEXT_TOKENS = 8192;
+
+/** One for the process, so that two models take turns at the cores. */
+let runtime: Promise<Llama> | undefined;
+/** llama.cpp tells why a load failed only in its log. */
+let loggedErrors: string[] = [];
+
+/** Loads a GGUF file. Disposing of the sequence's model frees everything. */
+export async function loadSequence(
+  path: string,
+  source: string,
+  signal: AbortSignal,
+): Promise<LlamaContextSequence> {
+  runtime ??= startRuntime();
+  const llama = await runtime;
+  loggedErrors = [];
+  let model: LlamaModel | undefined;
+  try {
+    model = await llama.loadModel({ modelPath: path, loadSignal: signal });
+    const context = await model.createContext({
+      contextSize: Math.min(model.trainContextSize, MAX_CONTEXT_TOKENS),
+      batchSize: CHUNK_TOKENS,
+      threads: { ideal: llama.maxThreads, min: llama.maxThreads },
+      // On a CPU, short batches are faster without it.
+      flashAttention: llama.gpu ? "auto" : false,
+      // Else a model with a sliding window forgets the prefix that we wind back to.
+      swaFullCache: true,
+    });
+    return context.getSequence();
+  } catch (cause) {
+    await model?.dispose();
+    signal.throwIfAborted();
+    throw new SetupError({
+      problem: `Could not load ${source}: ${loggedErrors[0] ?? messageOf(cause)}.`,
+      mend: `Check that ${path} is a whole GGUF file of a chat model, and that it fits in memory.`,
+      cause,
+    });
+  }
+}
+
+async function startRuntime(): Promise<Llama> {
+  try {
+    const llama = await getLlama({
+      build: "never",
+      progressLogs: false,
+      logLevel: LlamaLogLevel.error,
+      logger: (_, text) => loggedErrors.push(text.trim()),
+    });
+    // The default is at least 4, and threads that outnumber the cores spend their time waiting for each other.
+    llama.maxThreads = Math.min(llama.cpuMathCores, availableParallelism());
+    return llama;
+  } catch (cause) {
+    throw new SetupError({
+      problem: `No prebuilt llama.cpp runs on this ${process.platform}-${process.arch} machine (${messageOf(cause)}).`,
+      mend: "Install again with optional dependencies, or serve a model and set --model and --base-url.",
+      cause,
+    });
+  }
+}
