@@ -67,7 +67,7 @@ export async function hubFiles(request: HubRequest): Promise<string[]> {
     else await writeCacheFile(blob, download(request, commit, file, advance), request.signal);
     await linkToBlob(join(snapshot, file.path), blob);
   }
-  if (missing.length > 0) {
+  if (!savedListing || !existsSync(refPath)) {
     await save(listingPath, JSON.stringify(listing));
     await save(refPath, commit);
   }

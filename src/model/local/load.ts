@@ -50,6 +50,9 @@ export async function loadSequence(
 }
 
 async function startRuntime(): Promise<Llama> {
+  const threads = chosenThreads();
+  // The binary is first tried in a forked process, which would inherit this flag and fail on it.
+  process.execArgv = process.execArgv.filter((flag) => !flag.startsWith("--input-type="));
   try {
     const llama = await getLlama({
       build: "never",
@@ -58,7 +61,7 @@ async function startRuntime(): Promise<Llama> {
       logger: (_, text) => loggedErrors.push(text.trim()),
     });
     // The default is at least 4, and threads that outnumber the cores spend their time waiting for each other.
-    llama.maxThreads = Math.min(llama.cpuMathCores, availableParallelism());
+    llama.maxThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
     return llama;
   } catch (cause) {
     throw new SetupError({
@@ -67,4 +70,14 @@ async function startRuntime(): Promise<Llama> {
       cause,
     });
   }
+}
+
+function chosenThreads(): number | undefined {
+  const text = process.env.TEAMTUNE_THREADS?.trim();
+  if (!text) return undefined;
+  if (/^[1-9]\d*$/.test(text)) return Math.min(Number(text), availableParallelism());
+  throw new SetupError({
+    problem: `TEAMTUNE_THREADS is "${text}".`,
+    mend: "Set it to the number of cores that the local model may use, or unset it.",
+  });
 }

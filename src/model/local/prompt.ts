@@ -83,9 +83,10 @@ function rendersSystemRole(render: Render): boolean {
 
 /** Matches the first character of any control token's text. */
 function controlTextPattern(model: LlamaModel): RegExp {
-  const texts = model.fileInfo.metadata.tokenizer.ggml.tokens.filter((_, id) => {
-    const { control, unknown } = model.getTokenAttributes(id as Token);
-    return control || unknown;
+  const texts = model.fileInfo.metadata.tokenizer.ggml.tokens.filter((text, id) => {
+    const { control, unknown, userDefined } = model.getTokenAttributes(id as Token);
+    // llama.cpp files some control tokens, such as <|start|>, with the ordinary added ones.
+    return control || unknown || (userDefined && text.startsWith("<|"));
   });
   const escaped = texts.filter(Boolean).map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return new RegExp(`(?=${escaped.join("|") || "$"}).`, "gsu");

@@ -23,17 +23,24 @@ export async function repack(
 ): Promise<string> {
   const path = join(cacheDir(), "models", `${basename(source)}-${await fingerprint(files)}.gguf`);
   if (existsSync(path)) return path;
-  const { metadata, tensors } = await readModel(files).catch((cause) => {
-    throw new SetupError({
-      problem: `${source} cannot be run from its safetensors: ${messageOf(cause)}.`,
-      mend: "Name a GGUF version of the model, or serve it and set --base-url.",
-      cause,
-    });
-  });
+  const { metadata, tensors } = await readModel(files).catch(refuse(source));
   onProgress({ kind: "notice", text: `Repacking ${source} as GGUF. This is done once.` });
   await writeCacheFile(path, ggufBytes(metadata, tensors), signal);
   return path;
 }
+
+/** Throws what `repack` would for a model's settings, without its weights. */
+export async function checkRepackable(source: string, settingsFiles: string[]): Promise<void> {
+  await readSettings(settingsFiles).catch(refuse(source));
+}
+
+const refuse = (source: string) => (cause: unknown) => {
+  throw new SetupError({
+    problem: `${source} cannot be run from its safetensors: ${messageOf(cause)}.`,
+    mend: "Name a GGUF version of the model, or serve it and set --base-url.",
+    cause,
+  });
+};
 
 /** Changes when a file does, without reading gigabytes. */
 async function fingerprint(files: string[]): Promise<string> {
@@ -46,6 +53,12 @@ async function fingerprint(files: string[]): Promise<string> {
 }
 
 async function readModel(files: string[]) {
+  const { config, metadata } = await readSettings(files);
+  const shards = await Promise.all(files.filter((path) => path.endsWith(".safetensors")).map(storedTensors));
+  return { metadata, tensors: llamaTensors(config, shards.flat()) };
+}
+
+async function readSettings(files: string[]) {
   const readText = async (name: string) => {
     const file = files.find((path) => basename(path) === name);
     return file && readFile(file, "utf8");
@@ -60,12 +73,6 @@ async function readModel(files: string[]) {
   const tokenizer = await readJson("tokenizer.json", Tokenizer);
   const tokenizerConfig = await readJson("tokenizer_config.json", TokenizerConfig);
   const chat_template = (await readText("chat_template.jinja")) ?? tokenizerConfig.chat_template;
-  const shards = await Promise.all(files.filter((path) => path.endsWith(".safetensors")).map(storedTensors));
-  return {
-    metadata: {
-      ...llamaMetadata(config),
-      ...tokenizerMetadata(tokenizer, { ...tokenizerConfig, chat_template }, config.vocab_size),
-    },
-    tensors: llamaTensors(config, shards.flat()),
-  };
+  const vocabulary = tokenizerMetadata(tokenizer, { ...tokenizerConfig, chat_template }, config.vocab_size);
+  return { config, metadata: { ...llamaMetadata(config), ...vocabulary } };
 }

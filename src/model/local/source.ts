@@ -5,7 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { SetupError } from "../../base/errors.ts";
 import { hubFiles } from "../../base/hub.ts";
 import type { OnProgress } from "../../base/progress.ts";
-import { repack } from "./repack.ts";
+import { checkRepackable, repack } from "./repack.ts";
 
 const HUB_ID = /^(?<name>\w[\w.-]*\/\w[\w.-]*)(?::(?<choice>.+))?$/;
 const SHARD = /-(?<index>\d{5})-of-(?<count>\d{5})(?=\.\w+$)/;
@@ -23,8 +23,16 @@ export async function ggufPath(source: string, onProgress: OnProgress, signal: A
     if ((await stat(path)).isFile()) return path;
     files = modelFiles(source, await readdir(path)).map((file) => join(path, file));
   } else if (name && !GGUF.test(name)) {
+    const request = { repo: { type: "model", name } as const, onProgress, signal };
     const choose = (paths: string[]) => modelFiles(name, paths, choice);
-    files = await hubFiles({ repo: { type: "model", name }, choose, onProgress, signal });
+    // The small files tell whether gigabytes of weights would be of any use.
+    const settings = await hubFiles({
+      ...request,
+      onProgress() {},
+      choose: (paths) => choose(paths).filter((file) => SETTINGS_FILES.includes(file)),
+    });
+    if (settings.length > 0) await checkRepackable(source, settings);
+    files = await hubFiles({ ...request, choose });
   } else {
     throw new SetupError({
       problem: `There is no file or folder "${source}", and it is not a Hub id.`,
