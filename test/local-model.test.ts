@@ -46,6 +46,15 @@ describe("a safetensors folder", () => {
     expect((await endpointFor(folder).ask("a")).message.content).toBe("Yo");
   });
 
+  test("a cache that cannot be written is named", async () => {
+    const folder = await folderOf(scriptedModel());
+    vi.stubEnv("TEAMTUNE_CACHE_DIR", join(folder, "config.json"));
+    await expect(endpointFor(folder).open()).rejects.toMatchObject({
+      name: "SetupError",
+      mend: expect.stringContaining("TEAMTUNE_CACHE_DIR"),
+    });
+  });
+
   const whole = scriptedModel({ shards: 2 });
   const { "model-00002-of-00002.safetensors": lastShard, ...withoutShard } = whole;
   test.each([

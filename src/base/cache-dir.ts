@@ -4,6 +4,7 @@ import { mkdir, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import envPaths from "env-paths";
+import { SetupError } from "./errors.ts";
 
 const PARTIAL_ENDING = ".teamtune-partial";
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
@@ -19,14 +20,20 @@ export async function writeCacheFile(
   chunks: AsyncIterable<Uint8Array>,
   signal: AbortSignal,
 ): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await removeAbandoned(dirname(path));
   const partial = `${path}.${randomUUID()}${PARTIAL_ENDING}`;
   try {
+    await mkdir(dirname(path), { recursive: true });
+    await removeAbandoned(dirname(path));
     await pipeline(chunks, createWriteStream(partial, { flush: true }), { signal });
     await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
+  } catch (cause) {
+    await rm(partial).catch(() => {});
+    if (!(cause instanceof Error && "syscall" in cause)) throw cause;
+    throw new SetupError({
+      problem: `Could not write to ${dirname(path)} (${cause.message}).`,
+      mend: "Make room there, or move the caches with TEAMTUNE_CACHE_DIR and HF_HOME.",
+      cause,
+    });
   }
 }
 

@@ -6,7 +6,6 @@ import { loadSequence } from "./load.ts";
 import { plainMessages, readReply } from "./plain-tools.ts";
 import { promptWriter } from "./prompt.ts";
 import { replyText } from "./reply-text.ts";
-import { ggufPath } from "./source.ts";
 
 /** Real text has about 4 characters to a token. Far past that, a prompt is refused without being tokenized. */
 const MAX_CHARACTERS_PER_TOKEN = 64;
@@ -68,7 +67,7 @@ export function localEndpoint(source: string, onProgress: OnProgress): Endpoint 
 }
 
 async function start(source: string, onProgress: OnProgress, signal: AbortSignal) {
-  const sequence = await loadSequence(await ggufPath(source, onProgress, signal), source, signal);
+  const sequence = await loadSequence(source, onProgress, signal);
   const { model } = sequence;
   try {
     // llama.cpp rounds the size up, which can pass what the model was trained on.

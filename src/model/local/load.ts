@@ -7,7 +7,9 @@ import {
   type LlamaModel,
 } from "node-llama-cpp";
 import { messageOf, SetupError } from "../../base/errors.ts";
+import type { OnProgress } from "../../base/progress.ts";
 import { CHUNK_TOKENS } from "./generator.ts";
+import { ggufPath } from "./source.ts";
 
 const MAX_CONTEXT_TOKENS = 8192;
 
@@ -16,14 +18,16 @@ let runtime: Promise<Llama> | undefined;
 /** llama.cpp tells why a load failed only in its log. */
 let loggedErrors: string[] = [];
 
-/** Loads a GGUF file. Disposing of the sequence's model frees everything. */
+/** Loads a model. Disposing of the sequence's model frees everything. */
 export async function loadSequence(
-  path: string,
   source: string,
+  onProgress: OnProgress,
   signal: AbortSignal,
 ): Promise<LlamaContextSequence> {
-  runtime ??= startRuntime();
+  // First, so that a machine that cannot run a model downloads none.
+  runtime ??= startRuntime(chosenThreads());
   const llama = await runtime;
+  const path = await ggufPath(source, onProgress, signal);
   loggedErrors = [];
   let model: LlamaModel | undefined;
   try {
@@ -49,8 +53,7 @@ export async function loadSequence(
   }
 }
 
-async function startRuntime(): Promise<Llama> {
-  const threads = chosenThreads();
+async function startRuntime(threads: number | undefined): Promise<Llama> {
   // The binary is first tried in a forked process, which would inherit this flag and fail on it.
   process.execArgv = process.execArgv.filter((flag) => !flag.startsWith("--input-type="));
   try {
