@@ -46,10 +46,17 @@ export interface Completion {
   outputTokens: number;
 }
 
+export interface EndpointFacts {
+  /** In tokens, where the endpoint tells it. */
+  contextWindow?: number;
+  /** The endpoint is alive but does not list the model, so only a call can tell whether it serves it. */
+  unlisted?: boolean;
+}
+
 /** One place that serves a model. It makes a single try: limits and retries belong to the client. */
 export interface Endpoint {
-  /** Makes the endpoint ready and tells its context window in tokens, if known. Spends nothing. */
-  open(signal: AbortSignal): Promise<{ contextWindow?: number }>;
+  /** Makes the endpoint ready. Spends nothing. */
+  open(signal: AbortSignal): Promise<EndpointFacts>;
   complete(request: ChatRequest, signal: AbortSignal): Promise<Completion>;
   close(): Promise<void>;
 }

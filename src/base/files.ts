@@ -1,0 +1,30 @@
+import { readFile } from "node:fs/promises";
+import { messageOf, SetupError } from "./errors.ts";
+
+/** Reads a file that the user named. */
+export async function readText(path: string): Promise<string> {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  } catch (cause) {
+    throw unreadable(path, cause);
+  }
+}
+
+export function unreadable(path: string, cause: unknown): SetupError {
+  switch ((cause as NodeJS.ErrnoException).code) {
+    case "ENOENT":
+      return new SetupError({ problem: `There is no file ${path}.`, mend: "Check the path.", cause });
+    case "ERR_ENCODING_INVALID_ENCODED_DATA":
+      return new SetupError({
+        problem: `${path} is not UTF-8 text.`,
+        mend: 'Save it as UTF-8 (in Excel, as "CSV UTF-8").',
+        cause,
+      });
+    default:
+      return new SetupError({
+        problem: `Cannot read ${path}: ${messageOf(cause)}.`,
+        mend: "Check the path and its permissions.",
+        cause,
+      });
+  }
+}

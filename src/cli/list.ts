@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import type { z } from "zod";
+import { paragraphs } from "../base/text.ts";
+import type { Display } from "./flags.ts";
+import { printResult, table } from "./words.ts";
+
+export function addListCommand(program: Command): void {
+  program
+    .command("list")
+    .description("show the methods with their settings, the topologies, and what else can be named")
+    .option("--json", "print it as one JSON line (the default when piped)")
+    .action(async (flags: Display) => printResult(await catalogue(), flags, inWords));
+}
+
+async function catalogue() {
+  const { OPTIMIZERS } = await import("../optimizers/methods.ts");
+  const { TOPOLOGIES } = await import("../teams/topologies/index.ts");
+  const { FRAMEWORKS } = await import("../frameworks/index.ts");
+  const { TABLE_ENDINGS } = await import("../data/table.ts");
+  const { EMBEDDED_MODEL } = await import("../model/address.ts");
+  return {
+    methods: Object.values(OPTIMIZERS).map(({ name, summary = "", settings }) => ({
+      name,
+      summary,
+      settings: Object.entries<z.ZodType>(settings?.shape ?? {}).map(([key, field]) => ({
+        name: key,
+        default: field.safeParse(undefined).data ?? null,
+        description: field.description ?? "",
+      })),
+    })),
+    topologies: Object.entries(TOPOLOGIES).map(([name, { summary, sizes }]) => ({ name, summary, sizes })),
+    frameworks: Object.keys(FRAMEWORKS),
+    data_files: TABLE_ENDINGS,
+    default_model: EMBEDDED_MODEL,
+  };
+}
+
+function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
+  const named = (items: { name: string; summary: string }[]) =>
+    table(items.map(({ name, summary }) => [name, summary]));
+  return paragraphs(
+    `Methods (--method)\n${named(all.methods)}`,
+    ...all.methods.map(
+      ({ name, settings }) =>
+        settings.length > 0 &&
+        `Settings of ${name} (--set)\n${table(settings.map((one) => [`${one.name}=${one.default ?? ""}`, one.description]))}`,
+    ),
+    `Topologies (--topology)\n${named(all.topologies)}`,
+    table([
+      ["--task", `a data file (${all.data_files.join(", ")}), or a module that exports a task`],
+      ["--framework", all.frameworks.join(", ")],
+      ["--model", `any id with --base-url, or local:<Hub id or path>; by default ${all.default_model}`],
+    ]),
+  );
+}

@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { PausedError, SetupError } from "../base/errors.ts";
+import { EXIT } from "./exit-codes.ts";
+import { addListCommand } from "./list.ts";
+import { addOptimizeCommand } from "./optimize.ts";
+import { addRunCommand } from "./run.ts";
+import { printable } from "./words.ts";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const interrupt = new AbortController();
+// Once only: a second signal ends the process at once, which the journal survives too.
+for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
+// A reader that has gone, as `head` does, must not cost the user a job.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+function exitCodeFor(error: unknown): number {
+  const say = (text: string) => process.stderr.write(`teamtune: ${printable(text)}\n`);
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.finished : EXIT.setup;
+  if (interrupt.signal.aborted) {
+    say("Interrupted. The same command goes on from here.");
+    return EXIT.interrupted;
+  }
+  if (error instanceof SetupError || error instanceof PausedError) {
+    say(error.message);
+    return error instanceof SetupError ? EXIT.setup : EXIT.paused;
+  }
+  say(`Unexpected failure. Finished work is kept.\n${error instanceof Error ? error.stack : error}`);
+  return EXIT.bug;
+}
+
+try {
+  const program = new Command("teamtune").description(description).version(version).exitOverride();
+  await addOptimizeCommand(program, interrupt.signal);
+  await addRunCommand(program, interrupt.signal);
+  addListCommand(program);
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = exitCodeFor(error);
+}

@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { counted, paragraphs } from "../base/text.ts";
+import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
+import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
+import { addFlags, type Display } from "./flags.ts";
+import { withProgress } from "./progress.ts";
+import { mishapsInWords, percent, printResult, pValue, signed, table, usageInWords } from "./words.ts";
+
+export async function addOptimizeCommand(program: Command, signal: AbortSignal): Promise<void> {
+  const command = program.command("optimize").description("tune a team's prompts, and say whether it helped");
+  command.option(
+    "--set <key=value>",
+    "change a setting of the method; `teamtune list` shows them",
+    addSetting,
+  );
+  const readFlags = await addFlags(command, JobSchema);
+  command.action(async (flags: Display & { set?: Record<string, string> }) => {
+    const { optimize } = await import("../optimizers/optimize.ts");
+    const result = await withProgress(flags, (onProgress) =>
+      optimize({ ...(readFlags() as OptimizeOptions), set: flags.set, signal, onProgress }),
+    );
+    printResult(result, flags, inWords);
+  });
+}
+
+function addSetting(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (key === undefined || value === undefined) throw new InvalidArgumentError("Write it as key=value.");
+  return { ...earlier, [key]: value };
+}
+
+function inWords(result: JobResult | PhaseResult): string {
+  if ("phase" in result) return `Finished the ${result.phase} phase in ${result.out}.`;
+  const [low, high] = result.ci95_pp;
+  const change = `${signed(result.delta_pp)} points (95% interval ${signed(low)} to ${signed(high)}, ${pValue(result.p_value)})`;
+  const lost = result.unusable_reflections;
+  const facts = table([
+    ["before", `${percent(result.baseline_mean)}${mishapsInWords(result.mishaps.baseline)}`],
+    ["after", `${percent(result.deployed_mean)}${mishapsInWords(result.mishaps.deployed)}`],
+    ["change", change],
+    [
+      "rows",
+      `${result.n} that the search never saw: ${result.improved} improved, ${result.worsened} got worse`,
+    ],
+    result.failed > 0 && ["left out", `${counted(result.failed, "row")} that the task could not score`],
+    ["search", `${result.charged} of ${counted(result.budget, "rollout")} (${result.stop_reason})`],
+    lost > 0 && ["lost", `${counted(lost, "reflection")} cut off, empty or refused`],
+    ["used", usageInWords(result.usage)],
+    ["prompts", join(result.out, "prompts")],
+  ]);
+  return paragraphs(headline(result), facts, result.verdict === "no_evidence" && reach(result));
+}
+
+function headline({ verdict, fallback_reason }: JobResult): string {
+  if (verdict === "better") return "Better: the new prompts beat the seed prompts.";
+  if (verdict === "worse")
+    return "Worse: the new prompts won on the validation rows but lost the test. Do not use them.";
+  if (fallback_reason === null) return "No evidence of a gain: the change could be chance.";
+  return `No evidence of a gain: nothing beat the seed prompts, so they were kept (${fallback_reason}).`;
+}
+
+function reach({ n, detectable_gain_pp }: JobResult): string {
+  if (detectable_gain_pp === null) return "So few test rows could not have shown any gain. Add rows.";
+  return `${n} test rows would usually show a gain of about ${Math.ceil(detectable_gain_pp)} points or more. A smaller one takes more rows.`;
+}

@@ -1,0 +1,69 @@
+import { createLogUpdate } from "log-update";
+import type { OnProgress, Progress } from "../base/progress.ts";
+import type { Display } from "./flags.ts";
+import { compact, duration, percent, printable } from "./words.ts";
+
+const BAR_WIDTH = 20;
+const REDRAW_MS = { terminal: 100, log: 10_000 };
+
+/** Does `work` with its progress on stderr: one live line on a terminal, a line now and then in a log. */
+export async function withProgress<T>(
+  { quiet }: Display,
+  work: (onProgress: OnProgress) => Promise<T>,
+): Promise<T> {
+  const live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  const writeLine = (text: string) => {
+    live?.clear();
+    process.stderr.write(`${printable(text)}\n`);
+  };
+  let stage = { name: "", startedMs: 0, drawnMs: 0, whole: false };
+
+  function show(progress: Progress): void {
+    if (progress.kind === "notice") {
+      writeLine(`note: ${progress.text}`);
+      return;
+    }
+    if (quiet) return;
+    const now = performance.now();
+    const name = progress.kind === "work" ? progress.phase : progress.name;
+    const whole =
+      progress.kind === "work"
+        ? progress.done === progress.total
+        : progress.doneBytes === progress.totalBytes;
+    if (name !== stage.name) stage = { name, startedMs: now, drawnMs: -Infinity, whole: false };
+    if (now - stage.drawnMs < REDRAW_MS[live ? "terminal" : "log"] && whole === stage.whole) return;
+    stage = { ...stage, drawnMs: now, whole };
+    const line = describe(progress, (now - stage.startedMs) / 1000);
+    if (live) live(printable(line));
+    else writeLine(line);
+  }
+
+  try {
+    return await work(show);
+  } finally {
+    live?.clear();
+  }
+}
+
+function describe(progress: Exclude<Progress, { kind: "notice" }>, seconds: number): string {
+  if (progress.kind === "download") {
+    const { name, doneBytes, totalBytes } = progress;
+    const megabytes = `${Math.round(doneBytes / 1e6)}/${Math.round(totalBytes / 1e6)} MB`;
+    return `download ${bar(doneBytes, totalBytes)} ${megabytes}, ${name}`;
+  }
+  const { phase, done, total, resumed, tokens, score } = progress;
+  const searching = phase === "optimize";
+  // Rollouts read back from the journal took no time, so they say nothing of the pace.
+  const left = done > resumed && done < total && (seconds / (done - resumed)) * (total - done);
+  const parts = [
+    `${done}/${total} ${searching ? "of the budget" : "rollouts"}`,
+    score !== undefined && `${phase === "run" ? "mean" : "best"} ${percent(score)}`,
+    `${compact(tokens)} tokens`,
+    left && `${searching ? "up to" : "about"} ${duration(left)} left`,
+  ];
+  return `${phase.padEnd(8)} ${bar(done, total)} ${parts.filter(Boolean).join(", ")}`;
+}
+
+function bar(done: number, total: number): string {
+  return `[${"#".repeat(Math.floor((BAR_WIDTH * done) / (total || 1))).padEnd(BAR_WIDTH, ".")}]`;
+}

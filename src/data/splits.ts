@@ -1,0 +1,116 @@
+import { SetupError } from "../base/errors.ts";
+import { groupBy } from "../base/lists.ts";
+import { seededRandom } from "../base/random.ts";
+import { counted, quote } from "../base/text.ts";
+import { inputKey, type Row, SPLIT_NAMES, type SplitName } from "./row.ts";
+
+export type Splits<T> = Record<SplitName, T>;
+
+const MOST_ROWS: Splits<number> = { train: 150, validation: 50, test: 1000 };
+/** The fewest rows that give every split two. */
+const FEWEST_ROWS = 8;
+
+type Notify = (text: string) => void;
+
+/** Splits rows as asked (by sizes or by ids), else as their `split` says, else by rule. */
+export function splitRows(
+  rows: readonly Row[],
+  asked: Splits<number> | Splits<readonly string[]> | undefined,
+  notify: Notify,
+): Splits<Row[]> {
+  const splits = chooseSplits(rows, asked, notify);
+  const empty = SPLIT_NAMES.find((name) => splits[name].length === 0);
+  if (empty === undefined) return splits;
+  throw new SetupError({
+    problem: `No row is left for the ${empty} split.`,
+    mend: "Add rows with different inputs, or give that split some of those you have.",
+  });
+}
+
+function chooseSplits(rows: readonly Row[], asked: Parameters<typeof splitRows>[1], notify: Notify) {
+  if (asked === undefined) {
+    return rows.some((row) => row.split) ? asMarked(rows, notify) : draw(rows, sizesByRule(rows.length));
+  }
+  if (isIdLists(asked)) return byIds(rows, asked, notify);
+  const wanted = asked.train + asked.validation + asked.test;
+  if (wanted <= rows.length) return draw(rows, asked);
+  throw new SetupError({
+    problem: `--splits asks for ${counted(wanted, "row")}, and the task has ${rows.length}.`,
+    mend: "Ask for fewer.",
+  });
+}
+
+function isIdLists(asked: Splits<unknown>): asked is Splits<readonly string[]> {
+  return Array.isArray(asked.train);
+}
+
+function sizesByRule(rows: number): Splits<number> {
+  if (rows < FEWEST_ROWS) {
+    throw new SetupError({
+      problem: `The task has too few rows to train, validate and test on: ${rows}.`,
+      mend: `Give it at least ${FEWEST_ROWS}; a verdict worth acting on takes a few hundred.`,
+    });
+  }
+  return {
+    validation: Math.min(MOST_ROWS.validation, Math.floor(rows / 4)),
+    train: Math.min(MOST_ROWS.train, Math.floor((3 * rows) / 8)),
+    test: MOST_ROWS.test,
+  };
+}
+
+/** The shuffle is fixed, so that jobs with different seeds are tested on the same rows. */
+function draw(rows: readonly Row[], sizes: Splits<number>): Splits<Row[]> {
+  const splits: Splits<Row[]> = { train: [], validation: [], test: [] };
+  for (const group of seededRandom(0).shuffle([...groupBy(rows, inputKey).values()])) {
+    const home = (["validation", "train", "test"] as const).find(
+      (name) => splits[name].length + group.length <= sizes[name],
+    );
+    if (home) splits[home].push(...group);
+  }
+  return splits;
+}
+
+function asMarked(rows: readonly Row[], notify: Notify): Splits<Row[]> {
+  const unmarked = rows.find((row) => !SPLIT_NAMES.some((name) => name === row.split));
+  if (unmarked) {
+    throw new SetupError({
+      problem: `Row ${quote(unmarked.id)} is in no split, though others are.`,
+      mend: `Mark every row as one of: ${SPLIT_NAMES.join(", ")}.`,
+    });
+  }
+  const marked = (name: SplitName) => rows.filter((row) => row.split === name);
+  const test = marked("test");
+  const validation = unlike(marked("validation"), test);
+  const train = unlike(marked("train"), [...validation, ...test]);
+  const repeats = rows.length - train.length - validation.length - test.length;
+  if (repeats > 0) notify(`Left out ${counted(repeats, "row")} whose input is also in a later split.`);
+  if (marked("validation").length > 0) return { train, validation, test };
+
+  const size = Math.min(MOST_ROWS.validation, Math.ceil(train.length / 4));
+  notify("No row is marked validation, so some train rows serve for it.");
+  return { ...draw(train, { validation: size, train: train.length, test: 0 }), test };
+}
+
+function unlike(rows: readonly Row[], others: readonly Row[]): Row[] {
+  const taken = new Set(others.map(inputKey));
+  return rows.filter((row) => !taken.has(inputKey(row)));
+}
+
+/** Fixed lists are kept whole, since published results depend on them. */
+function byIds(rows: readonly Row[], ids: Splits<readonly string[]>, notify: Notify): Splits<Row[]> {
+  const unused = new Map(rows.map((row) => [row.id, row]));
+  const take = (name: SplitName) =>
+    ids[name].map((id) => {
+      const row = unused.get(id);
+      if (row && unused.delete(id)) return row;
+      throw new SetupError({
+        problem: `The ${name} split names ${quote(id)}, which is not a row or is named twice.`,
+        mend: "List each row's id at most once.",
+      });
+    });
+  const splits = { train: take("train"), validation: take("validation"), test: take("test") };
+  const seen = splits.test.length - unlike(splits.test, [...splits.train, ...splits.validation]).length;
+  if (seen > 0)
+    notify(`The search will see the input of ${counted(seen, "test row")}, so a gain may be overstated.`);
+  return splits;
+}

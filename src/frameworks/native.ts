@@ -1,0 +1,53 @@
+import type { Message, ToolCall } from "../model/types.ts";
+import { callTool, toolSpec } from "../tasks/tool.ts";
+import type { Reply } from "../tasks/transcript.ts";
+import type { Framework } from "./framework.ts";
+
+const CLOSING_REQUEST = "You have no more steps. Give your final reply now, from what you have.";
+
+/** Calls the model and runs its tools until it replies with no tool call. */
+export const native: Framework = async ({ agent, messages, tools, maxCalls, closingCall, complete }) => {
+  const added: Message[] = [];
+  const history = (): Message[] => [{ role: "system", content: agent.system }, ...messages, ...added];
+  const specs = tools.map(toolSpec);
+  const finish = (ending: Reply["ending"]): Reply => ({
+    agent: agent.name,
+    role: agent.role.name,
+    text: added.findLast(({ role, content }) => role === "assistant" && content !== "")?.content ?? "",
+    messages: added,
+    ending,
+  });
+
+  for (let call = 0; call < maxCalls; call++) {
+    const { message, finishReason } = await complete(history(), specs);
+    if (!message.tool_calls) {
+      added.push(message);
+      return finish(finishReason === "length" ? "cut_off" : "done");
+    }
+    added.push({ ...message, tool_calls: message.tool_calls.map(withValidArguments) });
+    for (const { id, function: called } of message.tool_calls) {
+      added.push({
+        role: "tool",
+        tool_call_id: id,
+        content: await callTool(tools, called.name, called.arguments),
+      });
+    }
+  }
+  if (!closingCall) return finish("done");
+
+  added.push({ role: "user", content: CLOSING_REQUEST });
+  const { tool_calls: _, ...closing } = (await complete(history(), [])).message;
+  added.push(closing);
+  return finish("call_limit");
+};
+
+/** Servers refuse every later request once broken JSON is in the history. */
+function withValidArguments(call: ToolCall): ToolCall {
+  try {
+    JSON.parse(call.function.arguments);
+    return call;
+  } catch {
+    const wrapped = JSON.stringify({ _malformed_arguments: call.function.arguments });
+    return { ...call, function: { ...call.function, arguments: wrapped } };
+  }
+}

@@ -1,0 +1,13 @@
+export { PausedError, SetupError } from "./base/errors.ts";
+export type { Progress } from "./base/progress.ts";
+export type { Row } from "./data/row.ts";
+export { optimize } from "./optimizers/optimize.ts";
+export { type RunResult, run } from "./protocol/batch.ts";
+export type { JobResult } from "./protocol/job-result.ts";
+export type { OptimizeOptions, RunOptions } from "./protocol/options.ts";
+export { defineOptimizer, type Search } from "./protocol/search.ts";
+export type { RolloutRecord } from "./rollout/record.ts";
+export { defineTask } from "./tasks/task.ts";
+export { defineTool } from "./tasks/tool.ts";
+export type { Reply } from "./tasks/transcript.ts";
+export { type Bundle, withPrompt } from "./teams/bundle.ts";

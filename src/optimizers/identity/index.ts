@@ -1,0 +1,7 @@
+import { defineOptimizer } from "../../protocol/search.ts";
+
+export const identity = defineOptimizer({
+  name: "identity",
+  summary: "Keeps the seed prompts, at no cost. It gives the baseline under the same protocol.",
+  search: async () => ({ stopReason: "identity_no_search" }),
+});

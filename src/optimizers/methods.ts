@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { canonicalJson, sha256 } from "../base/digest.ts";
+import { SetupError } from "../base/errors.ts";
+import { isModulePath, loadModule } from "../base/modules.ts";
+import { choose, parseOptions, typedValues } from "../base/validate.ts";
+import type { JobSettings } from "../protocol/options.ts";
+import type { Method, Optimizer } from "../protocol/search.ts";
+import { gepa } from "./gepa/index.ts";
+import { identity } from "./identity/index.ts";
+import { mipro } from "./mipro/index.ts";
+
+export const OPTIMIZERS: Record<string, Optimizer> = { identity, gepa, mipro };
+
+export async function resolveMethod({ method, set, preset }: JobSettings): Promise<Method> {
+  const { optimizer, codeId } = await findOptimizer(method);
+  if (typeof optimizer?.search !== "function" || typeof optimizer.name !== "string") {
+    throw new SetupError({
+      problem: "The method has no name or no search function.",
+      mend: "Make it with defineOptimizer({ name, search }), and export it as the default.",
+    });
+  }
+  const schema = optimizer.settings ?? z.object({});
+  const usual = preset === "paper" ? optimizer.paperSettings : {};
+  const settings = parseOptions(schema, { ...usual, ...typedValues(schema, set) }, (key) => `--set ${key}`);
+  const customised = canonicalJson(settings) !== canonicalJson(schema.safeParse(usual ?? {}).data);
+  return { optimizer, settings, codeId, customised };
+}
+
+async function findOptimizer(method: string | Optimizer): Promise<{ optimizer: Optimizer; codeId: string }> {
+  if (typeof method !== "string") return { optimizer: method, codeId: sha256(String(method.search)) };
+  if (!isModulePath(method)) return { optimizer: choose("method", method, OPTIMIZERS), codeId: "built-in" };
+  const { value, sourceSha256 } = await loadModule(method);
+  return { optimizer: value as Optimizer, codeId: sourceSha256 };
+}

@@ -1,0 +1,14 @@
+import { flagOf } from "../base/text.ts";
+import { parseOptions } from "../base/validate.ts";
+import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
+import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
+import { runJob } from "../protocol/run-job.ts";
+import { resolveMethod } from "./methods.ts";
+
+/** Runs one job: search, validate, test, verdict. Called again with the same options, it resumes. */
+export function optimize(options: OptimizeOptions & { phase?: "all" | "test" }): Promise<JobResult>;
+export function optimize(options: OptimizeOptions): Promise<JobResult | PhaseResult>;
+export async function optimize(options: OptimizeOptions): Promise<JobResult | PhaseResult> {
+  const settings = parseOptions(JobSchema, options, flagOf);
+  return runJob(settings, await resolveMethod(settings));
+}

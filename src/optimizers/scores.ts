@@ -1,0 +1,40 @@
+import { at, mean } from "../base/lists.ts";
+import type { Row } from "../data/row.ts";
+import type { Search } from "../protocol/search.ts";
+import { tidy } from "../stats/evidence.ts";
+import type { Bundle } from "../teams/bundle.ts";
+
+/** One for each row; null where the task could not score it. */
+export type Scores = readonly (number | null)[];
+
+/** Runs batches the way GEPA and MIPRO were published: a row past the budget scores 0 without running. */
+export function paddedRunner(search: Search) {
+  const runner = {
+    rowsPastBudget: 0,
+    async run(bundle: Bundle, rows: readonly Row[]) {
+      const records = search.budget.remaining > 0 ? await search.run(bundle, rows) : [];
+      runner.rowsPastBudget += rows.length - records.length;
+      const scores: Scores = rows.map((_, index) => (index < records.length ? at(records, index).score : 0));
+      return { records, scores };
+    },
+  };
+  return runner;
+}
+
+/** The mean of each list over the rows that all of them scored, so that the means can be compared. */
+export function comparableMeans(lists: readonly Scores[]): number[] {
+  const common = at(lists, 0).flatMap((_, row) =>
+    lists.every((scores) => scores[row] !== null) ? [row] : [],
+  );
+  return lists.map((scores) => (common.length > 0 ? tidy(mean(common.map((row) => scores[row] ?? 0))) : 0));
+}
+
+/** Positive when `after` has the higher mean. */
+export function gainOver(before: Scores, after: Scores): number {
+  const means = comparableMeans([before, after]);
+  return at(means, 1) - at(means, 0);
+}
+
+export function meanScore(scores: Scores): number {
+  return at(comparableMeans([scores]), 0);
+}

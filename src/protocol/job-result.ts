@@ -1,0 +1,110 @@
+import { totalUsage, type Usage } from "../model/usage.ts";
+import type { Interval } from "../stats/evidence.ts";
+import type { Verdict } from "../stats/paired.ts";
+import { promptsOf } from "../teams/bundle.ts";
+import type { Job } from "./job.ts";
+import type { Mishaps } from "./recorder.ts";
+import type { Optimization } from "./search-phase.ts";
+import type { FallbackReason, Selection } from "./selection.ts";
+import { FILES } from "./store/folder.ts";
+import { writeSealed } from "./store/sealed.ts";
+import type { TestOutcome } from "./test-phase.ts";
+
+/** A finished job. Means run from 0 to 1; `_pp` is in percentage points. */
+export interface JobResult {
+  status: "completed";
+  cell_id: string;
+  verdict: Verdict;
+  baseline_mean: number;
+  deployed_mean: number;
+  delta_pp: number;
+  ci95_pp: Interval;
+  p_value: number;
+  /** The least true gain that these rows would show about four times in five; null if none could. */
+  detectable_gain_pp: number | null;
+  /** Test rows compared. */
+  n: number;
+  /** Test rows that the task could not score, and that are in neither mean. */
+  failed: number;
+  improved: number;
+  worsened: number;
+  mishaps: { baseline: Mishaps; deployed: Mishaps };
+  valid_for_aggregation: boolean;
+  /** Why the seed prompts were kept; null when new ones were deployed. */
+  fallback_reason: FallbackReason | null;
+  stop_reason: string;
+  /** Reflections that were cut off, empty or refused, and so proposed nothing. */
+  unusable_reflections: number;
+  charged: number;
+  budget: number;
+  /** Of all three phases, reflection included. */
+  usage: Usage;
+  /** The deployed prompts, by role. */
+  prompts: Record<string, string>;
+  out: string;
+}
+
+/** A job that was asked to stop after one of its first two phases. */
+export interface PhaseResult {
+  phase: "optimize" | "validate";
+  out: string;
+}
+
+export async function sealResult(
+  { bench, folder }: Job,
+  optimization: Optimization,
+  selection: Selection,
+  test: TestOutcome,
+): Promise<JobResult> {
+  const { cell, cell_id, protocol_conformant, registry_key, source_tables, condition_id } = folder.manifest;
+  const { status, stop_reason, budget, usage, elapsed_seconds } = optimization;
+  const { schema: _schema, format_version: _version, sha256: _seal, ...tested } = test;
+  const total = totalUsage([usage.task, usage.judge, usage.reflection, selection.usage, test.usage]);
+  await writeSealed(folder.file(FILES.result), "job-result", {
+    status: "completed",
+    protocol_conformant,
+    cell,
+    cell_id,
+    optimizer_seed: cell.optimizer_seed,
+    grid_cell: { method: cell.method, ...bench.cell.names },
+    registry_key,
+    source_tables,
+    condition_id,
+    optimization: { status, failure_kind: null, stop_reason, budget, usage, elapsed_seconds },
+    selection: {
+      selection_id: selection.selection_id,
+      selected_candidate: selection.selected_candidate,
+      fallback_reason: selection.fallback_reason,
+      baseline_validation_score: selection.baseline_validation_score,
+      incumbent_validation_score: selection.incumbent_validation_score,
+      validation_delta: selection.validation_delta,
+    },
+    test: tested,
+    usage: total,
+  });
+  return {
+    status: "completed",
+    cell_id,
+    verdict: test.verdict,
+    baseline_mean: test.baseline_mean,
+    deployed_mean: test.deployed_mean,
+    delta_pp: test.delta_pp,
+    ci95_pp: test.ci95_pp,
+    p_value: test.p_value,
+    detectable_gain_pp: test.detectable_gain_pp,
+    n: test.n,
+    failed: test.failed,
+    improved: test.improved,
+    worsened: test.worsened,
+    mishaps: test.mishaps,
+    valid_for_aggregation: test.valid_for_aggregation,
+    fallback_reason: selection.fallback_reason,
+    stop_reason,
+    unusable_reflections: optimization.unusable_reflections,
+    charged: budget.charged,
+    budget: budget.maximum,
+    usage: total,
+    prompts: promptsOf(selection.deployed_bundle),
+    out: folder.path,
+  };
+}

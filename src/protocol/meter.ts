@@ -1,0 +1,44 @@
+import type { OnProgress, Progress } from "../base/progress.ts";
+import type { Usage } from "../model/usage.ts";
+
+type Work = Extract<Progress, { kind: "work" }>;
+
+/** Counts finished work for whoever watches. */
+export class Meter {
+  #work: Work = { kind: "work", phase: "run", done: 0, total: 0, resumed: 0, tokens: 0 };
+  readonly #told = new Set<string>();
+
+  constructor(readonly onProgress: OnProgress = () => {}) {}
+
+  begin(phase: Work["phase"], total: number): void {
+    this.#update({ phase, total, done: 0, resumed: 0 });
+  }
+
+  rollout(usage: Usage, resumed: boolean): void {
+    const work = this.#work;
+    this.#update({
+      done: work.done + 1,
+      resumed: work.resumed + Number(resumed),
+      tokens: work.tokens + usage.total_tokens,
+    });
+  }
+
+  tokens(count: number): void {
+    this.#update({ tokens: this.#work.tokens + count });
+  }
+
+  score(score: number | undefined): void {
+    this.#update({ score });
+  }
+
+  /** Says each thing once. */
+  readonly notify = (text: string): void => {
+    if (!this.#told.has(text)) this.onProgress({ kind: "notice", text });
+    this.#told.add(text);
+  };
+
+  #update(change: Partial<Work>): void {
+    this.#work = { ...this.#work, ...change };
+    if (this.#work.total > 0) this.onProgress(this.#work);
+  }
+}

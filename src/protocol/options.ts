@@ -1,0 +1,90 @@
+import { z } from "zod";
+import type { OnProgress } from "../base/progress.ts";
+import type { TaskDefinition } from "../tasks/task.ts";
+import type { Optimizer } from "./search.ts";
+
+// Each option is declared once, here. The command's flags and their help come from these schemas.
+
+const text = () => z.string().regex(/\S/, "Give it some text");
+const count = (least: number) => z.int().min(least);
+const about = (value: string, description: string) => ({ value, description });
+const pathOrObject = <T>() =>
+  z.custom<string | T>((value) => (typeof value === "string" || typeof value === "object") && Boolean(value));
+
+const SHARED = {
+  task: pathOrObject<TaskDefinition>().meta(about("path", "a data file, or a module that exports a task")),
+  prompt: text().optional().meta(about("text", "what the team is to do")),
+  prompts: text().optional().meta(about("path", "start from a finished job, or a folder of <role>.txt")),
+  inputColumn: text().optional().meta(about("name", "the data file's column of inputs")),
+  answerColumn: text().optional().meta(about("name", "the data file's column of right answers")),
+  scorer: z.enum(["exact"]).optional().meta(about("name", "how a data file's answers are scored")),
+  splits: z
+    .string()
+    .regex(/^\d+\/\d+\/\d+$/, "Write the sizes as train/validation/test, as in 150/50/100")
+    .optional()
+    .meta(about("sizes", "rows for train/validation/test, as in 150/50/100")),
+  topology: text().default("single").meta(about("name", "how the agents work together")),
+  teamSize: count(1).optional().meta(about("n", "agents in a team (default: 4)")),
+  communication: z
+    .enum(["freeform"])
+    .default("freeform")
+    .meta(about("format", "how agents write to each other")),
+  framework: text().default("native").meta(about("name", "what runs the agents")),
+  model: text()
+    .optional()
+    .meta(about("name", "a model's id, or local:<Hub id or path> (default: the embedded one)")),
+  baseUrl: text()
+    .optional()
+    .meta(about("url", "an OpenAI-compatible endpoint; a comma list is used in turn")),
+  temperature: z
+    .number()
+    .min(0)
+    .max(2)
+    .optional()
+    .meta(about("t", "for the team (default: 0; 0.2 in a search)")),
+  maxTokens: count(1).optional().meta(about("n", "the most tokens in an agent's reply")),
+  concurrency: count(1).max(4096).default(32).meta(about("n", "the most model calls in flight")),
+  retries: count(0).max(100).default(5).meta(about("n", "further tries of a failed call before pausing")),
+  seed: count(0)
+    .max(2 ** 31 - 1)
+    .default(0)
+    .meta(about("n", "seeds every random choice and request")),
+  preset: z
+    .enum(["paper"])
+    .optional()
+    .meta(about("name", "paper: the settings of the MAS-PromptBench protocol")),
+  out: text().optional().meta(about("folder", "where the work is kept (default: a folder under runs/)")),
+  taskOptions: z.record(z.string(), z.unknown()).default({}),
+  signal: z.instanceof(AbortSignal).optional(),
+  onProgress: z.custom<OnProgress>((value) => typeof value === "function").optional(),
+};
+
+export const RunSchema = z.object({
+  ...SHARED,
+  split: z.enum(["train", "validation", "test"]).optional().meta(about("name", "run one split only")),
+  only: z.array(text()).optional().meta(about("id...", "run these rows only")),
+  offset: count(0).default(0).meta(about("n", "skip this many rows")),
+  limit: count(1).optional().meta(about("n", "run at most this many rows")),
+});
+
+export const JobSchema = z.object({
+  ...SHARED,
+  method: pathOrObject<Optimizer>()
+    .default("gepa")
+    .meta(about("name", "an optimizer, or a module that exports one")),
+  set: z.record(z.string(), z.unknown()).default({}),
+  budget: count(1).default(600).meta(about("n", "the most rollouts that the search may use")),
+  phase: z
+    .enum(["all", "optimize", "validate", "test"])
+    .default("all")
+    .meta(about("name", "all, or one of optimize, validate and test")),
+  reflectionModel: text().optional().meta(about("name", "the model that writes prompts (default: --model)")),
+  reflectionBaseUrl: text().optional().meta(about("url", "its endpoint (default: --base-url)")),
+  reflectionMaxTokens: count(1).optional().meta(about("n", "the most tokens in its reply")),
+});
+
+export type RunOptions = z.input<typeof RunSchema>;
+export type OptimizeOptions = z.input<typeof JobSchema>;
+export type SharedSettings = z.output<z.ZodObject<typeof SHARED>>;
+export type RunSettings = z.output<typeof RunSchema>;
+export type JobSettings = z.output<typeof JobSchema>;

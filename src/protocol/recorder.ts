@@ -1,0 +1,131 @@
+import { digest } from "../base/digest.ts";
+import { PausedError, SetupError } from "../base/errors.ts";
+import type { Row } from "../data/row.ts";
+import type { Runtime } from "../rollout/meeting.ts";
+import type { RolloutRecord } from "../rollout/record.ts";
+import { rollout } from "../rollout/rollout.ts";
+import { type Bundle, bundleDigest, promptsOf } from "../teams/bundle.ts";
+import type { Folder } from "./store/folder.ts";
+import { tagged } from "./store/sealed.ts";
+import type { Workbench } from "./workbench.ts";
+
+/** A bundle made ready to run, so that later edits to the object change nothing. */
+export interface Candidate {
+  sha256: string;
+  prompts: Record<string, string>;
+}
+
+export function candidateOf(bundle: Bundle): Candidate {
+  return { sha256: bundleDigest(bundle), prompts: promptsOf(bundle) };
+}
+
+export interface Trial {
+  candidate: Candidate;
+  row: Row;
+  seed: number;
+}
+
+export type StoredRecord = ReturnType<typeof stored>;
+
+interface Line {
+  record: StoredRecord;
+  record_sha256: string;
+  elapsed_seconds?: number;
+}
+
+export interface RecorderOptions {
+  file: string[];
+  phase: string;
+  runtime: Runtime;
+  /** More fields for a new record's line. */
+  annotate?(): object;
+  /** Told of each rollout that was really tried, whether it ended in a record or an outage. */
+  onAttempt?(trial: Trial, ending: RolloutRecord | PausedError): Promise<void>;
+}
+
+/** If the task's code wastes this many paid rollouts before it scores one, the fault is not in the rows. */
+const UNSCORED_BEFORE_GIVING_UP = 10;
+
+/** Runs trials through a journal: each is paid for once, however often the work is resumed. */
+export async function openRecorder(bench: Workbench, folder: Folder, options: RecorderOptions) {
+  const journal = await folder.journal<Line>(...options.file);
+  const keyOf = (...parts: [bundle: string, row: string, seed: number]) => JSON.stringify(parts);
+  const intact = journal.earlier.filter((line) => line?.record_sha256 === digest(line?.record));
+  const earlier = new Map(
+    intact.map(({ record }) => [
+      keyOf(record.metadata.bundle_sha256, record.example_id, record.request_seed),
+      record,
+    ]),
+  );
+  let scoredAny = intact.some(({ record }) => record.usable);
+  let unscored = 0;
+
+  const recalled = ({ candidate, row, seed }: Trial) => earlier.get(keyOf(candidate.sha256, row.id, seed));
+
+  async function record(trial: Trial): Promise<StoredRecord> {
+    const { candidate, row, seed } = trial;
+    const known = recalled(trial);
+    if (known) {
+      bench.meter.rollout(known.usage, true);
+      return known;
+    }
+    const result = await rollout(options.runtime, candidate.prompts, row, seed).catch(async (error) => {
+      if (error instanceof PausedError) await options.onAttempt?.(trial, error);
+      throw error;
+    });
+    const fresh = {
+      cell_id: folder.manifest.cell_id,
+      ...stored(result, candidate.sha256, bench, options.phase),
+    };
+    folder.keep();
+    await journal.append(
+      tagged("run-result", { record: fresh, record_sha256: digest(fresh), ...options.annotate?.() }),
+    );
+    await options.onAttempt?.(trial, fresh);
+    bench.meter.rollout(fresh.usage, false);
+    scoredAny ||= fresh.usable;
+    if (!scoredAny && fresh.usage.model_calls > 0 && ++unscored >= UNSCORED_BEFORE_GIVING_UP)
+      throw nothingScored(fresh);
+    return fresh;
+  }
+
+  return { record, recalled, earlierLines: intact, close: () => journal.close() };
+}
+
+export function nothingScored(example: RolloutRecord | undefined): SetupError {
+  return new SetupError({
+    problem: `The task could not score its rows (${example?.error}).`,
+    mend: "Mend that function, and start again with a new --out.",
+  });
+}
+
+/** The record with the fields that the published layout adds. */
+function stored(record: RolloutRecord, bundleSha256: string, { cell }: Workbench, phase: string) {
+  return {
+    ...record,
+    usable: record.score !== null,
+    tool_events: record.messages.flatMap((message) =>
+      message.role === "assistant"
+        ? (message.tool_calls ?? []).map((call) => ({ source: message.source, ...call.function }))
+        : [],
+    ),
+    framework: cell.names.framework,
+    model_id: cell.names.task_model,
+    trace_id: digest([bundleSha256, record.example_id, record.request_seed]).slice(0, 24),
+    metadata: { bundle_sha256: bundleSha256, phase, scorer_metadata: { feedback: record.feedback } },
+  };
+}
+
+/** How many scored rows failed for a reason other than a wrong answer. */
+export function mishaps(records: readonly RolloutRecord[]) {
+  const failed = records.filter(({ score }) => score === 0);
+  const count = (test: (record: RolloutRecord) => boolean) => failed.filter(test).length;
+  const explained = ["cut_off", "refused"];
+  return {
+    no_answer: count(({ answer, stop_reason }) => answer === null && !explained.includes(stop_reason)),
+    cut_off: count(({ stop_reason }) => stop_reason === "cut_off"),
+    refused: count(({ stop_reason }) => stop_reason === "refused"),
+  };
+}
+
+export type Mishaps = ReturnType<typeof mishaps>;

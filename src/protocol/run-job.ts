@@ -1,0 +1,71 @@
+import { SetupError } from "../base/errors.ts";
+import { type Job, type JobPlan, planJob } from "./job.ts";
+import { type JobResult, type PhaseResult, sealResult } from "./job-result.ts";
+import type { JobSettings } from "./options.ts";
+import type { Method } from "./search.ts";
+import { type Optimization, searchPhase } from "./search-phase.ts";
+import { pairedSeeds, paperSeeds } from "./seeds.ts";
+import { type Selection, selectionPhase } from "./selection.ts";
+import { defaultFolder, FILES, inFolder } from "./store/folder.ts";
+import { readSealed } from "./store/sealed.ts";
+import { type TestOutcome, testPhase } from "./test-phase.ts";
+import { withWorkbench } from "./workbench.ts";
+
+export function runJob(settings: JobSettings, method: Method): Promise<JobResult | PhaseResult> {
+  return withWorkbench(settings, (bench) => {
+    const plan = planJob(settings, bench, method);
+    const { cell, cell_id } = plan.manifest;
+    const out = settings.out ?? defaultFolder(cell.task, cell.method, cell_id.slice(0, 8));
+    return inFolder(out, "job", plan.manifest, (folder) => {
+      const seeds =
+        settings.preset === "paper"
+          ? paperSeeds(settings.seed, cell.method, folder.manifest.cell_id, folder.manifest.condition_id)
+          : pairedSeeds(settings.seed);
+      const { train, validation } = plan.splits;
+      return runPhases({ bench, folder, seeds, train, validation }, plan, method, settings.phase);
+    });
+  });
+}
+
+/** Does the asked phase, or all that are missing. A sealed phase is never done again. */
+async function runPhases(job: Job, plan: JobPlan, method: Method, asked: JobSettings["phase"]) {
+  const { folder } = job;
+  async function phase<Outcome>(name: JobSettings["phase"], file: string, work: () => Promise<Outcome>) {
+    const sealed = await readSealed<Outcome>(folder.file(file));
+    if (sealed) return sealed;
+    if (asked === "all" || asked === name) return work();
+    throw new SetupError({
+      problem: `${folder.path} has not finished the ${name} phase, which comes before ${asked}.`,
+      mend: `Run --phase ${name} first, or leave --phase out.`,
+    });
+  }
+  function requireLink(file: string, holds: boolean): void {
+    if (holds) return;
+    throw new SetupError({
+      problem: `${folder.file(file)} does not follow from the phase before it.`,
+      mend: "Restore the folder as it was, or choose another --out.",
+    });
+  }
+
+  const optimization = await phase<Optimization>("optimize", FILES.optimization, () =>
+    searchPhase(job, method, plan.reflection),
+  );
+  if (asked === "optimize") return { phase: asked, out: folder.path };
+
+  const selection = await phase<Selection>("validate", FILES.selection, () =>
+    selectionPhase(job, optimization),
+  );
+  requireLink(
+    FILES.selection,
+    selection.optimization_envelope_sha256 === optimization.sha256 &&
+      selection.condition_id === folder.manifest.condition_id &&
+      !selection.test_exposed,
+  );
+  if (asked === "validate") return { phase: asked, out: folder.path };
+
+  const test = await phase<TestOutcome>("test", FILES.test, () =>
+    testPhase(job, selection, plan.splits.test),
+  );
+  requireLink(FILES.test, test.selection_id === selection.selection_id);
+  return sealResult(job, optimization, selection, test);
+}

@@ -1,0 +1,117 @@
+import { PausedError, SetupError } from "../base/errors.ts";
+import { occurrenceCounter } from "../base/lists.ts";
+import { quote } from "../base/text.ts";
+import { wave } from "../base/waves.ts";
+import { totalUsage, type Usage } from "../model/usage.ts";
+import type { RolloutRecord } from "../rollout/record.ts";
+import { type Bundle, bundleFault } from "../teams/bundle.ts";
+import { type Job, storedBundle } from "./job.ts";
+import { Ledger } from "./ledger.ts";
+import { type Candidate, candidateOf, openRecorder, type Trial } from "./recorder.ts";
+import type { Search } from "./search.ts";
+import { FILES } from "./store/folder.ts";
+import { tagged, writeSealed } from "./store/sealed.ts";
+
+/** An optimizer broke a rule of the search. */
+export function brokenRule(what: string): SetupError {
+  return new SetupError({ problem: `The optimizer ${what}.`, mend: "Mend its search function." });
+}
+
+/** Runs a search's rollouts: it guards the test rows, fixes seeds and slots in program order, and charges. */
+export async function openRunner({ bench, folder, seeds, train, validation }: Job) {
+  const ledger = new Ledger(folder.manifest.cell.budget);
+  const roles = bench.cell.team.roles.map(({ name }) => name);
+  const allowedRows = new Map([...train, ...validation].map((row) => [row.id, row]));
+  const earlierMeetings = occurrenceCounter();
+  const savedBundles = new Set<string>();
+  const usages: Usage[] = [];
+  const started = performance.now();
+  let waveOpen = false;
+
+  const attempts = await folder.journal(FILES.search, "attempts.jsonl");
+  const recorder = await openRecorder(bench, folder, {
+    file: [FILES.search, "records.jsonl"],
+    phase: "optimization",
+    runtime: bench.runtime("search"),
+    annotate: () => ({ budget_snapshot: ledger.snapshot(), elapsed_seconds: elapsedSeconds() }),
+    onAttempt: (trial, ending) => attempts.append(attemptLine(trial, ending)),
+  });
+  const earlierSeconds = recorder.earlierLines.at(-1)?.elapsed_seconds ?? 0;
+  const elapsedSeconds = (): number => Math.round(earlierSeconds * 1000 + performance.now() - started) / 1000;
+
+  function check(bundle: Bundle): Bundle {
+    const fault = bundleFault(bundle, roles);
+    if (fault) throw brokenRule(`gave a bundle that cannot run: ${fault}`);
+    return structuredClone(bundle);
+  }
+
+  async function save(bundle: Bundle): Promise<void> {
+    const body = storedBundle(bundle);
+    if (savedBundles.has(body.bundle_sha256)) return;
+    savedBundles.add(body.bundle_sha256);
+    await writeSealed(folder.file(FILES.search, `bundle-${body.bundle_sha256}.json`), "prompt-bundle", body);
+  }
+
+  const runAll: Search["runAll"] = async (asked) => {
+    if (waveOpen) throw brokenRule("started a wave of rollouts before the last one had returned");
+    if (asked.length === 0) return [];
+    const bundles = new Map(
+      [...new Set(asked.map(({ bundle }) => bundle))].map((given) => [given, check(given)]),
+    );
+    const candidates = new Map([...bundles].map(([given, copy]) => [given, candidateOf(copy)]));
+    // The job's own copy of each row is run, whatever the optimizer did to the one it holds.
+    const wanted = asked.map(({ bundle, row }) => {
+      const own = allowedRows.get(row.id);
+      if (!own)
+        throw brokenRule(`asked for row ${quote(String(row.id))}, which is not a train or validation row`);
+      return { candidate: candidates.get(bundle) as Candidate, row: own };
+    });
+
+    const trials = wanted.slice(0, ledger.reserve(wanted.length)).map(({ candidate, row }) => {
+      const earlier = earlierMeetings(`${candidate.sha256} ${row.id}`);
+      return { candidate, row, seed: seeds.search(row.id, candidate.sha256, earlier) };
+    });
+    waveOpen = true;
+    try {
+      for (const bundle of bundles.values()) await save(bundle);
+      return await wave(trials, bench.concurrency, async (trial) => {
+        const record = await recorder.record(trial);
+        ledger.commit(record.status);
+        usages.push(record.usage);
+        return record;
+      });
+    } finally {
+      ledger.release();
+      waveOpen = false;
+    }
+  };
+
+  return { runAll, check, ledger, elapsedSeconds, usage: () => totalUsage(usages) };
+}
+
+function attemptLine({ candidate, row, seed }: Trial, ending: RolloutRecord | PausedError) {
+  const which = {
+    example_id: row.id,
+    bundle_sha256: candidate.sha256,
+    request_seed: seed,
+    phase: "optimization",
+  };
+  if (ending instanceof PausedError) {
+    const error = ending.problem;
+    return tagged("runtime-attempt", {
+      ...which,
+      outcome: "infrastructure_failure",
+      failure_stage: "task_runtime",
+      error,
+    });
+  }
+  const { status, score, error, latency_seconds, usage } = ending;
+  return tagged("runtime-attempt", {
+    ...which,
+    outcome: status,
+    score,
+    error,
+    latency_seconds,
+    usage_by_component: { task: usage },
+  });
+}

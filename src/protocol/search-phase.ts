@@ -1,0 +1,137 @@
+import { at } from "../base/lists.ts";
+import { seededRandom } from "../base/random.ts";
+import { totalUsage } from "../model/usage.ts";
+import type { Cell } from "../rollout/cell.ts";
+import { openingMessages, openingText } from "../tasks/task.ts";
+import { type Bundle, bundleDigest, samePrompts } from "../teams/bundle.ts";
+import { learningCurve, type SearchState } from "./curve.ts";
+import { type Job, type JobPlan, storedBundle } from "./job.ts";
+import { BudgetSpent } from "./ledger.ts";
+import { openReflector } from "./reflector.ts";
+import { openRunner } from "./runner.ts";
+import type { Method, Search, SearchEnd, TaskView, TeamView } from "./search.ts";
+import { FILES } from "./store/folder.ts";
+import { tagged, writeLines, writeSealed } from "./store/sealed.ts";
+import { supervisor } from "./supervisor.ts";
+
+export type Optimization = Awaited<ReturnType<typeof searchPhase>>;
+
+/** Phase 1: lets the method search, and seals what it found. */
+export async function searchPhase(job: Job, method: Method, reflection: JobPlan["reflection"]) {
+  const { bench, folder } = job;
+  const { cell, cell_id, seed_bundle } = folder.manifest;
+  await bench.runtime("search").model.open();
+  const reflector = await openReflector(job, reflection);
+  const runner = await openRunner(job);
+  const { ledger } = runner;
+  const { watched, supervise } = supervisor();
+
+  const seed = bench.cell.seedBundle;
+  let incumbent: Bundle = seed;
+  const states: SearchState[] = [{ charged: 0, iteration: 0, bundleSha256: bundleDigest(seed), score: null }];
+  const events: object[] = [];
+
+  const runAll = watched(runner.runAll);
+  const search: Search = {
+    seed: structuredClone(seed),
+    task: taskView(bench.cell),
+    team: teamView(bench.cell),
+    train: job.train.map((row) => ({ ...row })),
+    validation: job.validation.map((row) => ({ ...row })),
+    budget: {
+      maximum: ledger.maximum,
+      get remaining() {
+        return ledger.remaining;
+      },
+    },
+    random: seededRandom(cell.optimizer_seed),
+    run: (bundle, rows) => runAll(rows.map((row) => ({ bundle, row }))),
+    runAll,
+    reflect: watched(reflector.reflect),
+    report(reported, score, step) {
+      const checked = runner.check(reported);
+      // Unchanged prompts under a new digest would be tested afresh, and could win by noise alone.
+      incumbent = samePrompts(checked, seed) ? seed : checked;
+      const charged = ledger.maximum - ledger.remaining;
+      const iteration = states.length;
+      states.push({ charged, iteration, bundleSha256: bundleDigest(incumbent), score: score ?? null });
+      events.push(
+        tagged("optimizer-event", {
+          iteration,
+          charged,
+          incumbent_sha256: at(states, -1).bundleSha256,
+          incumbent_score: score ?? null,
+          current_sha256: step ? bundleDigest(step.candidate) : null,
+          parents: step?.parents.map(bundleDigest) ?? [],
+          accepted: step?.accepted ?? null,
+          score: step?.score ?? null,
+        }),
+      );
+      bench.meter.score(score);
+    },
+    notify: bench.meter.notify,
+  };
+
+  bench.meter.begin("optimize", ledger.maximum);
+  const end = await supervise(async (): Promise<SearchEnd> => {
+    try {
+      return (await method.optimizer.search(search, method.settings)) ?? {};
+    } catch (error) {
+      if (error instanceof BudgetSpent) return { stopReason: "rollout_budget_spent" };
+      throw error;
+    }
+  });
+
+  const reflections = reflector.totals();
+  const curve = learningCurve(states, ledger.charged, ledger.maximum);
+  const outcome = {
+    seed_bundle,
+    incumbent_bundle: storedBundle(incumbent),
+    stop_reason: end.stopReason ?? "native_return",
+    reflection_requests: reflections.requests,
+    unusable_reflections: reflections.unusable,
+  };
+  await writeLines(folder.file(FILES.search, "learning_curve.jsonl"), curve);
+  await writeLines(folder.file(FILES.search, "optimizer_events.jsonl"), events);
+  const artifact = `${FILES.search}/optimizer_result.json`;
+  await writeSealed(folder.file(artifact), "native-optimizer-result", {
+    method: cell.method,
+    cell_id,
+    ...outcome,
+    budget_snapshot: ledger.snapshot(),
+    learning_curve: curve,
+    metadata: end.metadata ?? {},
+  });
+  return writeSealed(folder.file(FILES.optimization), "optimization", {
+    status: "completed",
+    cell,
+    ...outcome,
+    budget: ledger.snapshot(),
+    usage: { task: runner.usage(), judge: totalUsage([]), reflection: reflections.usage },
+    training_ids: job.train.map(({ id }) => id),
+    validation_ids: job.validation.map(({ id }) => id),
+    elapsed_seconds: runner.elapsedSeconds(),
+    optimizer_artifact: artifact,
+  });
+}
+
+function taskView({ task }: Cell): TaskView {
+  return {
+    name: task.name,
+    contract: task.contract,
+    message: (row) => openingText(openingMessages(task, row.input)),
+    idealReply: (row) => task.idealReply?.(row),
+  };
+}
+
+function teamView({ names, team, task }: Cell): TeamView {
+  return {
+    topology: names.topology,
+    summary: team.topology.summary,
+    size: team.size,
+    roles: team.roles.map(({ name }) => name),
+    jobs: Object.fromEntries(team.roles.map(({ name, job }) => [name, job])),
+    answeringRoles: team.roles.filter(({ answers }) => answers).map(({ name }) => name),
+    tools: task.tools.map(({ name }) => name),
+  };
+}

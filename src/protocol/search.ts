@@ -1,0 +1,109 @@
+import type { z } from "zod";
+import type { Random } from "../base/random.ts";
+import type { Row } from "../data/row.ts";
+import type { RolloutRecord } from "../rollout/record.ts";
+import type { Bundle } from "../teams/bundle.ts";
+
+export interface TeamView {
+  topology: string;
+  /** One sentence on how the agents work together. */
+  summary: string;
+  size: number;
+  /** In working order. Members of one role share its prompt. */
+  roles: readonly string[];
+  jobs: Readonly<Record<string, string>>;
+  /** The roles whose reply may be submitted. */
+  answeringRoles: readonly string[];
+  tools: readonly string[];
+}
+
+export interface TaskView {
+  name: string;
+  contract: string;
+  /** A row's input as the team reads it. */
+  message(row: Row): string;
+  /** A reply that keeps the contract and scores 1, if the task can write one. */
+  idealReply(row: Row): string | undefined;
+}
+
+export interface ReflectionRequest {
+  prompt: string;
+  /** Keeps apart requests that have the same prompt and may be open at once. */
+  label?: string;
+  temperature?: number;
+}
+
+export interface Reflection {
+  text: string;
+  /** Only a reply that is `done` is whole. */
+  ending: "done" | "cut_off" | "refused";
+}
+
+/** A candidate that the search tried, for the job's log. */
+export interface Step {
+  candidate: Bundle;
+  parents: readonly Bundle[];
+  accepted: boolean;
+  /** Its score, on whatever rows decided its fate. */
+  score?: number;
+}
+
+/**
+ * All that an optimizer may use. Every call is journalled, and a job resumes by running the search
+ * again. So a search must depend only on what it is given here: no clock, no other random numbers,
+ * and not on which of its calls returns first.
+ */
+export interface Search {
+  seed: Bundle;
+  task: TaskView;
+  team: TeamView;
+  train: readonly Row[];
+  validation: readonly Row[];
+  budget: { readonly maximum: number; readonly remaining: number };
+  random: Random;
+  /**
+   * Runs one wave and charges it. It returns the leading records that fit the budget, and ends the
+   * search by throwing once none fits. Only one wave may be open at a time.
+   */
+  run(bundle: Bundle, rows: readonly Row[]): Promise<RolloutRecord[]>;
+  /** The same, with several bundles in one wave. */
+  runAll(trials: readonly { bundle: Bundle; row: Row }[]): Promise<RolloutRecord[]>;
+  /** Asks the reflection model. It is not charged, and requests may overlap. */
+  reflect(request: string | ReflectionRequest): Promise<Reflection>;
+  /** Names the best bundle so far. The last one reported is the search's result. */
+  report(incumbent: Bundle, score?: number, step?: Step): void;
+  /** Tells the user something that they would want to know. */
+  notify(text: string): void;
+}
+
+export interface SearchEnd {
+  stopReason?: string;
+  /** Kept in `optimizer_result.json`. */
+  metadata?: Record<string, unknown>;
+}
+
+export interface Optimizer<Settings extends z.ZodObject = z.ZodObject> {
+  name: string;
+  summary?: string;
+  /** What `--set` may change. Give each a default and a description. */
+  settings?: Settings;
+  /** The settings that differ under `--preset paper`. */
+  paperSettings?: Partial<z.input<Settings>>;
+  search(search: Search, settings: z.output<Settings>): Promise<SearchEnd | undefined> | Promise<void>;
+}
+
+export function defineOptimizer<Settings extends z.ZodObject = z.ZodObject>(
+  optimizer: Optimizer<Settings>,
+): Optimizer<Settings> {
+  return optimizer;
+}
+
+/** An optimizer with its settings fixed. */
+export interface Method {
+  optimizer: Optimizer;
+  settings: Record<string, unknown>;
+  /** Changes with the code of an optimizer that is not built in. */
+  codeId: string;
+  /** Whether the user changed a setting. */
+  customised: boolean;
+}

@@ -1,0 +1,52 @@
+import { appendFileSync } from "node:fs";
+import { type FileHandle, mkdir, open, truncate } from "node:fs/promises";
+import { dirname } from "node:path";
+import { onDisk } from "./sealed.ts";
+
+const NEWLINE = 0x0a;
+
+/** An append-only file of JSON lines that survives a kill at any moment. */
+export class Journal<Entry extends object> {
+  private constructor(
+    readonly path: string,
+    private readonly file: FileHandle,
+    /** What earlier processes wrote. */
+    readonly earlier: readonly Entry[],
+  ) {}
+
+  static open<Entry extends object>(path: string): Promise<Journal<Entry>> {
+    return onDisk(path, async () => {
+      await mkdir(dirname(path), { recursive: true });
+      const file = await open(path, "a+");
+      const bytes = await file.readFile();
+      const wholeLength = bytes.lastIndexOf(NEWLINE) + 1;
+      // A torn last line would spoil the next one.
+      if (wholeLength < bytes.length) await truncate(path, wholeLength);
+      return new Journal(path, file, [...entriesIn<Entry>(bytes.subarray(0, wholeLength))]);
+    });
+  }
+
+  append(entry: Entry): Promise<void> {
+    return onDisk(this.path, () => {
+      // Written at once and whole, so that lines never interleave.
+      appendFileSync(this.file.fd, `${JSON.stringify(entry)}\n`);
+      return this.file.datasync();
+    });
+  }
+
+  close(): Promise<void> {
+    return this.file.close();
+  }
+}
+
+function* entriesIn<Entry>(bytes: Buffer): Generator<Entry> {
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf(NEWLINE, start) + 1;
+    try {
+      yield JSON.parse(bytes.toString("utf8", start, end));
+    } catch {
+      // Entries stand alone, so a damaged one only costs its own work again.
+    }
+    start = end;
+  }
+}

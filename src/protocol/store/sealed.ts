@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { digest } from "../../base/digest.ts";
+import { messageOf, SetupError } from "../../base/errors.ts";
+
+export const FORMAT_VERSION = 1;
+
+export type Sealed<Body> = Body & { schema: string; format_version: number; sha256: string };
+
+export function tagged<Body extends object>(kind: string, body: Body) {
+  return { schema: `mas-promptbench-${kind}`, format_version: FORMAT_VERSION, ...body };
+}
+
+/** Turns a failure of the disk into words. */
+export async function onDisk<T>(path: string, write: () => Promise<T>): Promise<T> {
+  try {
+    return await write();
+  } catch (cause) {
+    throw new SetupError({
+      problem: `Cannot write ${path} (${messageOf(cause)}).`,
+      mend: "Make room or mend the permissions, then run the same command again; or choose another --out.",
+      cause,
+    });
+  }
+}
+
+/** The file is either whole or as it was, whenever the process dies. */
+export function writeWhole(path: string, content: string): Promise<void> {
+  return onDisk(path, async () => {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFileAtomic(path, content);
+  });
+}
+
+export function writeLines(path: string, lines: readonly object[]): Promise<void> {
+  return writeWhole(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+}
+
+export async function writeSealed<Body extends object>(
+  path: string,
+  kind: string,
+  body: Body,
+): Promise<Sealed<Body>> {
+  // Sealed as it will be read back, so that a value which JSON cannot hold does not break the seal.
+  const content = JSON.parse(JSON.stringify(tagged(kind, body)));
+  const sealed = { ...content, sha256: digest(content) };
+  await writeWhole(path, `${JSON.stringify(sealed, null, 2)}\n`);
+  return sealed;
+}
+
+/** Undefined when there is no such file. */
+export async function readSealed<Body>(path: string): Promise<Sealed<Body> | undefined> {
+  if (!existsSync(path)) return undefined;
+  const stored = await readFile(path, "utf8")
+    .then(JSON.parse)
+    .catch(() => undefined);
+  if (stored?.format_version > FORMAT_VERSION) {
+    throw new SetupError({
+      problem: `${path} was written by a newer teamtune.`,
+      mend: "Upgrade to open it.",
+    });
+  }
+  const { sha256, ...content } = stored ?? {};
+  if (sha256 === digest(content) && content.format_version !== undefined) return stored;
+  throw new SetupError({
+    problem: `${path} was edited or damaged, or teamtune did not write it.`,
+    mend: "Restore it, or choose another --out.",
+  });
+}

@@ -1,0 +1,90 @@
+import { canonicalJson } from "../base/digest.ts";
+import { SetupError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Row } from "../data/row.ts";
+import { RefusedError } from "../model/errors.ts";
+import type { Message } from "../model/types.ts";
+import { totalUsage } from "../model/usage.ts";
+import { openingMessages, type Score, type Task } from "../tasks/task.ts";
+import type { TranscriptMessage } from "../tasks/transcript.ts";
+import { Meeting, type Runtime } from "./meeting.ts";
+import { play, type Submission } from "./play.ts";
+import type { RolloutRecord } from "./record.ts";
+import { askTask, TaskFault } from "./task-fault.ts";
+
+const MOST_ERROR_CHARS = 2000;
+
+/**
+ * The one way to run a row. A refused request scores 0, and a fault in the task's code leaves the
+ * row unscored. An outage is thrown, so it never becomes a record.
+ */
+export async function rollout(
+  runtime: Runtime,
+  prompts: Readonly<Record<string, string>>,
+  row: Row,
+  seed: number,
+): Promise<RolloutRecord> {
+  const { task } = runtime.cell;
+  const started = performance.now();
+  const meeting = new Meeting(runtime, row.input, seed);
+  let opening: Message[] = [];
+  let submission: Submission | undefined;
+  let result: { score: number | null; feedback?: string; error?: string; stopReason?: string };
+  const transcript = async (): Promise<TranscriptMessage[]> => [
+    ...opening.map((message) => ({ source: "user", ...message })),
+    ...(await meeting.transcript()),
+  ];
+
+  try {
+    opening = await askTask("message", () => openingMessages(task, row.input));
+    submission = await play(runtime.cell, prompts, opening, meeting).finally(() => meeting.close());
+    result = await scoreOf(task, row, submission, await transcript());
+  } catch (error) {
+    if (error instanceof TaskFault) result = { score: null, error: error.message };
+    else if (error instanceof RefusedError) {
+      const feedback = `The model refused the request: ${error.message}`;
+      result = { score: 0, feedback, error: error.message, stopReason: "refused" };
+    } else throw error;
+  }
+
+  const usageByRole = meeting.usageByRole();
+  return {
+    example_id: row.id,
+    request_seed: seed,
+    status: result.score === null ? "unscored" : result.score > 0 ? "success" : "semantic_failure",
+    score: result.score,
+    feedback: result.feedback ?? "",
+    answer: asStored(submission?.answer),
+    final_output: submission?.reply.text ?? "",
+    stop_reason: result.stopReason ?? submission?.stopReason ?? "task_fault",
+    winner: submission?.tally?.winner ?? null,
+    votes: submission?.tally?.groups.map((group) => ({ ...group, answer: asStored(group.answer) })) ?? [],
+    messages: await transcript(),
+    usage: totalUsage(Object.values(usageByRole)),
+    usage_by_role: usageByRole,
+    latency_seconds: Math.round(performance.now() - started) / 1000,
+    error: result.error?.slice(0, MOST_ERROR_CHARS) ?? null,
+  };
+}
+
+async function scoreOf(task: Task, row: Row, { answer, reply }: Submission, transcript: TranscriptMessage[]) {
+  if (answer === undefined) {
+    const why =
+      reply.ending === "cut_off" ? "The reply was cut off before an answer" : "The reply holds no answer";
+    return { score: 0, feedback: `${why}. It had to follow this rule: ${task.contract}` };
+  }
+  const result: Partial<Score> | undefined = await askTask("score", () =>
+    task.score(answer, row, { reply, transcript }),
+  );
+  const score = result?.score;
+  if (typeof score === "number" && score >= 0 && score <= 1) return { score, feedback: result?.feedback };
+  throw new SetupError({
+    problem: `The task scored row ${quote(row.id)} as ${canonicalJson(result)}.`,
+    mend: "Have its score function return { score, feedback }, with a score from 0 to 1.",
+  });
+}
+
+/** A search must see the same value now as when it is read back from the journal. */
+function asStored(value: unknown): unknown {
+  return JSON.parse(canonicalJson(value));
+}

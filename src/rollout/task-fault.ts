@@ -1,0 +1,20 @@
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { messageOf, PausedError, SetupError } from "../base/errors.ts";
+import type { Awaitable } from "../base/lists.ts";
+
+/** The task's own code failed on a row, so that row cannot be scored. */
+export class TaskFault extends Error {}
+
+/** Runs one of the task's functions, keeping its failures apart from the model's and our own. */
+export async function askTask<T>(step: string, call: () => Awaitable<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (cause) {
+    if (cause instanceof PausedError || cause instanceof SetupError) throw cause;
+    // The message is stored, and people share their run folders.
+    throw new TaskFault(`${step}: ${messageOf(cause).replaceAll(`${homedir()}${sep}`, `~${sep}`)}`, {
+      cause,
+    });
+  }
+}

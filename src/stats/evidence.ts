@@ -1,0 +1,16 @@
+export const ALPHA = 0.05;
+/** The normal quantile at 1 - ALPHA / 2. */
+export const Z_95 = 1.959964;
+
+export type Interval = [low: number, high: number];
+
+/** A two-sided test of "no mean difference", and the interval that excludes 0 just when p < ALPHA. */
+export interface Evidence {
+  pValue: number;
+  interval: Interval;
+}
+
+/** Drops the noise of floating point, so that 0.1 + 0.2 ties with 0.3. */
+export function tidy(value: number): number {
+  return Math.round(value * 1e10) / 1e10 + 0;
+}

@@ -1,0 +1,10 @@
+declare module "jstat" {
+  const jStat: {
+    beta: {
+      cdf(x: number, alpha: number, beta: number): number;
+      inv(p: number, alpha: number, beta: number): number;
+    };
+    combinationln(n: number, k: number): number;
+  };
+  export default jStat;
+}

@@ -1,0 +1,105 @@
+import type { z } from "zod";
+import type { Awaitable } from "../base/lists.ts";
+import { asText, fold } from "../base/text.ts";
+import type { Row } from "../data/row.ts";
+import type { Splits } from "../data/splits.ts";
+import type { Message } from "../model/types.ts";
+import { ANSWER_CONTRACT, answerLine, extractAnswer } from "./answer-line.ts";
+import { scoreExact } from "./scorers/exact.ts";
+import type { Tool } from "./tool.ts";
+import type { Reply, TranscriptMessage } from "./transcript.ts";
+
+/** What one row's agents work with. Members that work apart get one each. */
+export interface Workspace {
+  tools?: readonly Tool[];
+  close?(): Awaitable<void>;
+}
+
+export interface Score {
+  /** From 0 to 1. */
+  score: number;
+  /** Why, in words that help a model to write a better prompt. */
+  feedback?: string;
+}
+
+export interface ScoreContext {
+  /** The reply that the answer was taken from. */
+  reply: Reply;
+  transcript: readonly TranscriptMessage[];
+}
+
+/** Only `load` is required. The rest defaults to what a data file gets. */
+export interface TaskDefinition<
+  Input = unknown,
+  Gold = unknown,
+  Answer = unknown,
+  Options extends z.ZodObject = z.ZodObject,
+  Space extends Workspace = Workspace,
+> {
+  name?: string;
+  /** The task's own options. Each is also a flag: `maxRows` is `--max-rows`. */
+  options?: Options;
+  load(options: z.output<Options>): Awaitable<readonly Row<Input, Gold>[]>;
+  /** Fixed lists of row ids. */
+  splits?: Splits<readonly string[]>;
+  /** What the team is to do. Every role's seed prompt starts with it. */
+  prompt?: string;
+  message?(input: Input): string | Message[];
+  /** How the final reply must look. No optimizer can edit or drop it. */
+  contract?: string;
+  /** Tools that every row has. */
+  tools?: readonly Tool[];
+  open?(input: Input): Awaitable<Space>;
+  /** Gives undefined when the reply holds no answer. */
+  extract?(reply: Reply, workspace: Space): Awaitable<Answer | undefined>;
+  /** Whether two members voted for the same thing. */
+  sameAnswer?(a: Answer, b: Answer): boolean;
+  score?(answer: Answer, row: Row<Input, Gold>, context: ScoreContext): Awaitable<Score>;
+  /** A reply that keeps the contract and scores 1. It lets train rows serve as demos. */
+  idealReply?(row: Row<Input, Gold>): string;
+}
+
+export function defineTask<
+  Input,
+  Gold,
+  Answer = string,
+  Options extends z.ZodObject = z.ZodObject,
+  Space extends Workspace = Workspace,
+>(
+  task: TaskDefinition<Input, Gold, Answer, Options, Space>,
+): TaskDefinition<Input, Gold, Answer, Options, Space> {
+  return task;
+}
+
+type Optional = "options" | "splits" | "idealReply";
+export type Task = Required<Omit<TaskDefinition, Optional>> & Pick<TaskDefinition, Optional>;
+
+export function withDefaults(definition: TaskDefinition, name: string): Task {
+  const given = Object.entries(definition).filter(([, value]) => value !== undefined);
+  const usesAnswerLine = definition.contract === undefined && definition.extract === undefined;
+  return {
+    name,
+    prompt: "Read the input and give the right answer.",
+    message: asText,
+    contract: ANSWER_CONTRACT,
+    tools: [],
+    open: () => ({}),
+    extract: (reply) => extractAnswer(reply.text),
+    sameAnswer: (a, b) => fold(asText(a)) === fold(asText(b)),
+    score: scoreExact,
+    idealReply: usesAnswerLine ? (row) => answerLine(asText(row.gold)) : undefined,
+    ...(Object.fromEntries(given) as Pick<TaskDefinition, "load">),
+  };
+}
+
+export function openingMessages(task: Pick<Task, "message">, input: unknown): Message[] {
+  const message = task.message(input);
+  return typeof message === "string" ? [{ role: "user", content: message }] : message;
+}
+
+/** A row's opening as one text, for agents and optimizers that quote it. */
+export function openingText(messages: readonly Message[]): string {
+  return messages
+    .map(({ role, content }) => (messages.length > 1 ? `${role}: ${content}` : content))
+    .join("\n\n");
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { messageOf, PausedError } from "../base/errors.ts";
+import { asText } from "../base/text.ts";
+import type { ToolSpec } from "../model/types.ts";
+
+export interface Tool<Parameters extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  parameters: Parameters;
+  /** What it returns or throws goes back to the agent as text. A PausedError pauses the work instead. */
+  run(args: z.output<Parameters>): unknown;
+}
+
+export function defineTool<Parameters extends z.ZodObject>(tool: Tool<Parameters>): Tool<Parameters> {
+  return tool;
+}
+
+export function toolSpec({ name, description, parameters }: Tool): ToolSpec {
+  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+  return { name, description, parameters: schema };
+}
+
+/** Runs one call that an agent asked for. A mistake is the agent's to mend, so it is told as text. */
+export async function callTool(tools: readonly Tool[], name: string, json: string): Promise<string> {
+  try {
+    const tool = tools.find((candidate) => candidate.name === name);
+    if (!tool) throw new Error(`There is no tool named ${name}.`);
+    const args = tool.parameters.safeParse(JSON.parse(json));
+    if (!args.success) throw new Error(z.prettifyError(args.error));
+    return asText((await tool.run(args.data)) ?? "");
+  } catch (error) {
+    if (error instanceof PausedError) throw error;
+    return `Error: ${messageOf(error)}`;
+  }
+}
