@@ -1,4 +1,5 @@
-export const ANSWER_CONTRACT = "End your reply with one line: Answer: <answer>";
+const PLACEHOLDER = "<answer>";
+export const ANSWER_CONTRACT = `End your reply with one line: ${answerLine(PLACEHOLDER)}`;
 
 export function answerLine(answer: string): string {
   return `Answer: ${answer}`;
@@ -23,7 +24,9 @@ export function extractAnswer(text: string): string | undefined {
     lastFound(lines, (line) => [...line.matchAll(INLINE_LABEL)].at(-1)) ??
     lastTagged(lines) ??
     (lines.length === 1 ? lines[0] : undefined);
-  return (found && undecorated(found)) || undefined;
+  // Small models copy the contract's placeholder, in place of the answer or in front of it.
+  const unopened = found?.startsWith(PLACEHOLDER) ? found.replace(/<\/?answer>/g, "") : found;
+  return undecorated(unopened ?? "") || undefined;
 }
 
 /** What follows the last label: on its line or, where that is empty, on the next. */

@@ -23,15 +23,19 @@ export function withDemos(instruction: string, demos: readonly Demo[]): string {
   if (demos.length === 0) return `${instruction.trim()}\n`;
   return `${paragraphs(
     instruction.trim(),
-    "### Examples\nThey show how to act in this role. Work each new input out afresh; do not copy an answer.",
+    "### Examples\nReply in the same way as these examples. Each answer belongs to its own input.",
     ...demos.map(written),
   )}\n`;
 }
 
 function written(demo: Demo, index: number): string {
+  const heading = `#### Example ${index + 1}`;
   const { input, reply, ...rest } = demo;
   if (typeof input === "string" && typeof reply === "string" && Object.keys(rest).length === 0) {
-    return `Input: ${clip(input, CHARS.leading)}\n${clip(reply, CHARS.leading)}`;
+    const [asked, replied] = [clip(input, CHARS.leading), clip(reply, CHARS.leading)];
+    // Small models follow an example best when it looks just like the conversation.
+    if (!`${asked}${replied}`.includes("\n")) return `${asked}\n${replied}`;
+    return `${heading}\nInput:\n${asked}\n\nReply:\n${replied}`;
   }
   const leading = LEADING_KEYS.filter((key) => key in demo);
   const others = Object.keys(demo).filter((key) => !leading.includes(key));
@@ -39,7 +43,7 @@ function written(demo: Demo, index: number): string {
     ...leading.map((key) => [key, shortened(demo[key], CHARS.leading)]),
     ...others.sort().map((key) => [key, shortened(demo[key], CHARS.other)]),
   ];
-  return `#### Example ${index + 1}\n${fenced(JSON.stringify(Object.fromEntries(fields), null, 2), "json")}`;
+  return `${heading}\n${fenced(JSON.stringify(Object.fromEntries(fields), null, 2), "json")}`;
 }
 
 function shortened(value: unknown, maxChars: number): unknown {

@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const AS_ON_A_TERMINAL = ["--import", "data:text/javascript,process.stdout.isTTY=true"];
+
+/** Runs the built command. `flags` is an object: `{ baseUrl: x }` gives `--base-url x`, and a list repeats its flag. */
+export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}) {
+  const args = Object.entries(flags).flatMap(([key, values]) => {
+    const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    return [values]
+      .flat()
+      .flatMap((value) => (value === undefined ? [] : value === true ? [flag] : [flag, `${value}`]));
+  });
+  const child = spawn(
+    process.execPath,
+    [...(terminal ? AS_ON_A_TERMINAL : []), `${ROOT}dist/cli/main.js`, command, ...args],
+    { cwd, env: { ...process.env, ...env } },
+  );
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).then(
+    ([stdout, stderr, [code]]) => ({
+      code,
+      stdout,
+      stderr,
+      result: stdout.startsWith("{") && JSON.parse(stdout),
+    }),
+  );
+  return Object.assign(ended, { kill: (signal) => child.kill(signal) });
+}

@@ -1,0 +1,23 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { teamtune: fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
+  test: {
+    setupFiles: ["test/support/environment.ts"],
+    unstubEnvs: true,
+    projects: [
+      { extends: true, test: { name: "quick", include: ["test/*.test.ts"], testTimeout: 120_000 } },
+      // One file at a time: two embedded models on the same cores slow each other to a crawl.
+      {
+        extends: true,
+        test: {
+          name: "full",
+          include: ["test/full/*.test.ts"],
+          testTimeout: 600_000,
+          fileParallelism: false,
+        },
+      },
+    ],
+  },
+});
