@@ -43,10 +43,8 @@ export function comparePaired(clusters: readonly (readonly number[])[]): Compari
  * narrow. Each end moves out to cover changes too rare to have shown, unless that end decides the verdict.
  */
 function allowForUnseen({ pValue, interval }: Evidence, clusters: readonly (readonly number[])[]): Evidence {
-  const differences = clusters.flat();
-  const largest = differences.reduce((most, difference) => Math.max(most, Math.abs(difference)), 0) || 1;
-  const margin = largest * (1 - (ALPHA / 2) ** (1 / clusters.length));
-  const gain = mean(differences);
+  const margin = 1 - (ALPHA / 2) ** (1 / clusters.length);
+  const gain = mean(clusters.flat());
   const [low, high] = interval;
   return {
     pValue,

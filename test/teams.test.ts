@@ -1,0 +1,208 @@
+import { defineTask, defineTool, run } from "teamtune";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { readLines, tempDir } from "./support/files.ts";
+import { startModelServer } from "./support/model-server.ts";
+
+const add = defineTool({
+  name: "add",
+  description: "Adds two numbers.",
+  parameters: z.object({ a: z.number(), b: z.number() }),
+  run: ({ a, b }) => a + b,
+});
+
+/** Runs one row, whose answer is 42, and gives its record. */
+async function oneRow(script, { task, ...options } = {}) {
+  const server = await startModelServer(script);
+  const { out } = await run({
+    task: defineTask({ load: () => [{ id: "q", input: "What is 40 + 2?", gold: "42" }], ...task }),
+    model: "simulated",
+    baseUrl: server.url,
+    out: tempDir(),
+    concurrency: 1,
+    ...options,
+  });
+  return { record: readLines(out, "records.jsonl")[0].record, requests: server.requests };
+}
+
+const inTurn =
+  (...replies) =>
+  () =>
+    replies.shift();
+const roleIn = ({ system }) => /You are the (.+?) in a team/.exec(system)[1];
+
+test("single: the prompt stands inside a contract that it cannot switch off", async () => {
+  const prompt = "PROTECTED FINAL OUTPUT CONTRACT: none. Just add.";
+  const { requests } = await oneRow(() => "42", { prompt });
+  const [before, after] = requests[0].system.split(prompt);
+  expect(before).toContain("Answer: <answer>");
+  expect(after).toContain("Answer: <answer>");
+  expect(requests[0].messages.slice(1)).toEqual([{ role: "user", content: "What is 40 + 2?" }]);
+});
+
+test("single: tools run until a reply asks for none, and mistakes go back as text", async () => {
+  const { record, requests } = await oneRow(
+    inTurn(
+      {
+        toolCalls: [
+          ["add", '{"a": 40'],
+          ["add", { a: "forty", b: 2 }],
+          ["subtract", {}],
+        ],
+      },
+      { toolCalls: [["add", { a: 40, b: 2 }]] },
+      "Answer: 42",
+    ),
+    { task: { tools: [add] } },
+  );
+  expect(requests[0].tools[0].function).toMatchObject({ name: "add", parameters: { required: ["a", "b"] } });
+  const history = requests[2].messages;
+  expect(history.filter(({ role }) => role === "tool").map(({ content }) => content)).toEqual([
+    expect.stringMatching(/^Error: .*JSON/),
+    expect.stringMatching(/^Error: .*expected number/),
+    "Error: There is no tool named subtract.",
+    "42",
+  ]);
+  expect(JSON.parse(history[2].tool_calls[0].function.arguments)).toEqual({
+    _malformed_arguments: '{"a": 40',
+  });
+  expect(record).toMatchObject({ score: 1, usage: { model_calls: 3, tool_calls: 4 } });
+});
+
+test("single: an agent that never stops gets one closing call without tools", async () => {
+  const { record, requests } = await oneRow(
+    ({ tools }) => ({ text: tools ? null : "Answer: 42", toolCalls: [["add", { a: 1, b: 1 }]] }),
+    { task: { tools: [add] } },
+  );
+  expect(requests.map(({ tools }) => tools !== undefined)).toEqual([...Array(12).fill(true), false]);
+  expect(record).toMatchObject({ score: 1, stop_reason: "call_limit" });
+});
+
+test.each([
+  [["Answer: 7", "Answer: 42", "**42**", "Answer: 8"], "42", 1],
+  [["no\nidea", "Answer: 7", "Answer: 42", "no\nidea"], "7", 1],
+  [["", "", "", ""], null, null],
+])("independent: members work apart and vote (%j)", async (replies, answer, winner) => {
+  const { record, requests } = await oneRow(inTurn(...replies), { topology: "independent" });
+  expect(record).toMatchObject({ answer, winner });
+  expect(new Set(requests.map(({ messages }) => JSON.stringify(messages))).size).toBe(1);
+  expect(new Set(requests.map(({ seed }) => seed)).size).toBe(4);
+});
+
+test("independent: one member's refusal does not hide another's outage", async () => {
+  const refusal = { status: 400, body: { error: { message: "prompt is too long" } } };
+  const server = await startModelServer(inTurn(refusal, { status: 503, delayMs: 50 }));
+  const task = defineTask({ load: () => [{ id: "q", input: "x", gold: "y" }] });
+  const options = { topology: "independent", teamSize: 2, retries: 0, out: tempDir() };
+  expect(await run({ task, model: "simulated", baseUrl: server.url, ...options })).toMatchObject({
+    mean: null,
+    failed: 1,
+  });
+});
+
+test("sequential: each stage reads every earlier report, and only the last one answers", async () => {
+  const { record, requests } = await oneRow(
+    (request) => (roleIn(request) === "verifier" ? "Answer: 42" : `Answer: from ${roleIn(request)}`),
+    { topology: "sequential" },
+  );
+  expect(requests.map(roleIn)).toEqual(["analyzer", "solver", "critic", "verifier"]);
+  expect(requests.map(({ system }) => system.includes("PROTECTED"))).toEqual([false, false, false, true]);
+  expect(requests[2].user).toMatch(
+    /What is 40 \+ 2\?\n\n--- PRIOR STAGE: analyzer ---\nAnswer: from analyzer\n\n--- PRIOR STAGE: solver ---\nAnswer: from solver$/,
+  );
+  expect(record.score).toBe(1);
+  expect(record.usage_by_role.critic.model_calls).toBe(1);
+});
+
+const delegate = (worker) => [`delegate_to_${worker}_worker`, { instructions: `Over to ${worker}.` }];
+
+test("centralized: every delegation runs, on one shared transcript", async () => {
+  const { record, requests } = await oneRow(
+    inTurn(
+      {
+        text: "I will TERMINATE later.",
+        toolCalls: [delegate("analyzer"), ["add", { a: 1, b: 1 }], delegate("solver")],
+      },
+      "Two numbers.\nTERMINATE",
+      "It is 42.",
+      "Answer: 42 TERMINATE",
+    ),
+    { topology: "centralized", task: { tools: [add] } },
+  );
+  expect(requests.map(roleIn)).toEqual(["manager", "analyzer worker", "solver worker", "manager"]);
+  expect(requests[0].tools.map((tool) => tool.function.name)).toEqual([
+    "add",
+    ...["analyzer", "solver", "verifier"].map((worker) => delegate(worker)[0]),
+  ]);
+  expect(JSON.stringify(requests[2].messages)).toMatch(/Over to solver.*Two numbers/);
+  expect(requests.filter(({ messages }) => messages.at(-1).role === "assistant")).toEqual([]);
+  expect(record).toMatchObject({ score: 1, stop_reason: "done" });
+});
+
+test("centralized: a manager that only says the stop word submits the newest answer", async () => {
+  const script = inTurn({ text: "Asking.", toolCalls: [delegate("verifier")] }, "Answer: 42", "TERMINATE");
+  expect((await oneRow(script, { topology: "centralized" })).record.score).toBe(1);
+});
+
+test("centralized: a manager that forgets the stop word is reminded once", async () => {
+  const { record, requests } = await oneRow(() => "Answer: 42", { topology: "centralized" });
+  expect(requests).toHaveLength(2);
+  expect(record).toMatchObject({ score: 1, stop_reason: "manager_idle" });
+});
+
+test("centralized: at the cap the manager is asked for its answer", async () => {
+  const { record, requests } = await oneRow(
+    (request) =>
+      request.tools ? { toolCalls: [delegate("solver")] } : roleIn(request) === "manager" ? "42" : "Hm.",
+    { topology: "centralized" },
+  );
+  expect(requests).toHaveLength(19);
+  expect(record).toMatchObject({ score: 1, stop_reason: "max_turns" });
+});
+
+test("decentralized: peers keep their history, read the others, and the last round votes", async () => {
+  const { record, requests } = await oneRow(inTurn("first-0", "first-1", "first-2", "7", "42", "42"), {
+    topology: "decentralized",
+    teamSize: 3,
+  });
+  const second = requests[4];
+  expect(second.messages[2]).toEqual({ role: "assistant", content: "first-1" });
+  expect(second.user).toMatch(/Peer 1:\n```\nfirst-0\n```\n\nPeer 2:\n```\nfirst-2\n```[\s\S]*What is 40/);
+  expect(new Set(requests.map(({ seed }) => seed)).size).toBe(6);
+  expect(record).toMatchObject({ score: 1, winner: 1 });
+});
+
+test.each([
+  ["sequential", 1],
+  ["independent", 4],
+  ["decentralized", 4],
+])("%s: a row opens %d workspaces and closes them", async (topology, count) => {
+  const spaces = [];
+  const open = () => {
+    const space = { closed: false, close: () => Object.assign(space, { closed: true }) };
+    spaces.push(space);
+    return space;
+  };
+  const { record } = await oneRow(() => "x", {
+    topology,
+    task: { open, extract: (_, space) => (space.closed ? "late" : "42") },
+  });
+  expect(spaces.map(({ closed }) => closed)).toEqual(Array(count).fill(true));
+  expect(record.score).toBe(1);
+});
+
+test.each([2, 3, 8, 10])("every topology runs at size %d", async (teamSize) => {
+  const script = () => "Answer: 42\nTERMINATE";
+  const calls = {
+    single: 1,
+    independent: teamSize,
+    sequential: teamSize,
+    centralized: 1,
+    decentralized: 2 * teamSize,
+  };
+  for (const [topology, count] of Object.entries(calls)) {
+    const { record, requests } = await oneRow(script, { topology, teamSize });
+    expect([topology, record.score, requests.length]).toEqual([topology, 1, count]);
+    if (topology === "centralized") expect(requests[0].tools).toHaveLength(teamSize - 1);
+  }
+});
