@@ -1,4 +1,4 @@
-import { clip } from "../base/text.ts";
+import { asText, clip } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import type { Search } from "../protocol/search.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
@@ -8,8 +8,13 @@ const COMPACT_CHARS = { field: 4000, answer: 6000, trace: 3000, votes: 1000, too
 const COMPACT_TOOL_CALLS = 2;
 
 /** What one role did in a rollout, for a model to learn from. It shows the whole row, gold answer included. */
-export function roleView({ task }: Pick<Search, "task">, role: string, row: Row, record: RolloutRecord) {
-  const own = record.messages.filter(({ team_role }) => team_role === role);
+export function roleView(
+  { task, team }: Pick<Search, "task" | "team">,
+  role: string,
+  row: Row,
+  record: RolloutRecord,
+) {
+  const own = record.messages.filter(({ team_role }) => team.roles.length === 1 || team_role === role);
   const toolCalls = own.flatMap((message) => (message.role === "assistant" && message.tool_calls) || []);
   const trace = [
     `role: ${role}`,
@@ -27,18 +32,17 @@ export function roleView({ task }: Pick<Search, "task">, role: string, row: Row,
     agent_trace: trace,
   };
   if (!isCompact(task.name)) {
-    const passedThrough = {
-      predicted_answer: record.answer,
-      runner_score: record.score,
-      runner_status: record.status,
+    return {
+      task_instance: wholeRow(row),
+      outputs: { ...outputs, runner_score: record.score, runner_status: record.status },
+      scoringAids: { predicted_answer: record.answer },
     };
-    return { task_instance: wholeRow(row), outputs: { ...outputs, ...passedThrough } };
   }
   return {
     task_instance: {
       id: row.id,
       input: clipFields(row.input),
-      gold: clip(JSON.stringify(row.gold), COMPACT_CHARS.field),
+      gold: clip(asText(row.gold), COMPACT_CHARS.field),
     },
     outputs: {
       answer: clip(outputs.answer, COMPACT_CHARS.answer),

@@ -44,7 +44,7 @@ async function evolve(search: Search, settings: GepaSettings): Promise<SearchEnd
       accepted,
       score: meanScore(scores),
     };
-    search.report(pool.best.bundle, pool.best.mean, step);
+    search.report(pool.best.bundle, meanScore(pool.best.scores), step);
     return accepted;
   }
 
@@ -52,8 +52,8 @@ async function evolve(search: Search, settings: GepaSettings): Promise<SearchEnd
     const parent = pool.drawParent(random);
     const rows = minibatchAt(iteration);
     const { records, scores } = await runner.run(parent.bundle, rows);
-    const perfect = scores.every((score) => score === null || score >= 1);
-    if ((perfect && settings.skip_perfect_score) || budget.remaining === 0) return false;
+    const instructive = scores.some((score) => score !== null && (score < 1 || !settings.skip_perfect_score));
+    if (!instructive || budget.remaining === 0) return false;
 
     const role = at(team.roles, parent.pointer);
     parent.pointer = (parent.pointer + 1) % team.roles.length;

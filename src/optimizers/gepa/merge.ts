@@ -54,7 +54,7 @@ export function merger(
 
   /** Rows where each parent wins and rows where they tie, in about equal parts. */
   function tellingRows(a: Candidate, b: Candidate): number[] {
-    const rows = range(a.scores.length);
+    const rows = range(a.scores.length).filter((row) => a.scores[row] !== null && b.scores[row] !== null);
     const lead = (row: number) => Math.sign((a.scores[row] ?? 0) - (b.scores[row] ?? 0));
     const chosen: number[] = [];
     const take = (from: number[], most: number) =>

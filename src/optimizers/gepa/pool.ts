@@ -1,7 +1,7 @@
 import { at, maxBy } from "../../base/lists.ts";
 import type { Random } from "../../base/random.ts";
 import type { Bundle } from "../../teams/bundle.ts";
-import { comparableMeans, type Scores } from "../scores.ts";
+import { comparableMeans, gainOver, type Scores } from "../scores.ts";
 
 export interface Candidate {
   /** Its place in the pool. */
@@ -10,6 +10,7 @@ export interface Candidate {
   ancestors: ReadonlySet<Candidate>;
   /** On the validation rows. */
   scores: Scores;
+  /** Over the rows that every candidate scored. */
   mean: number;
   /** The role that its next mutation rewrites. */
   pointer: number;
@@ -18,6 +19,7 @@ export interface Candidate {
 /** Every candidate that was scored on the validation rows. None is ever removed. */
 export class Pool {
   readonly candidates: Candidate[] = [];
+  #bestIndex = 0;
 
   add(bundle: Bundle, scores: Scores, parents: readonly Candidate[]): void {
     this.candidates.push({
@@ -30,11 +32,13 @@ export class Pool {
     });
     const means = comparableMeans(this.candidates.map((candidate) => candidate.scores));
     for (const candidate of this.candidates) candidate.mean = at(means, candidate.index);
+    // Two at a time, so that the rows which a third candidate left unscored cannot unseat the best.
+    if (gainOver(this.best.scores, scores) > 0) this.#bestIndex = this.candidates.length - 1;
   }
 
-  /** The earliest of those with the highest mean. */
+  /** The last candidate to beat the best before it. */
   get best(): Candidate {
-    return maxBy(this.candidates, ({ mean }) => mean);
+    return at(this.candidates, this.#bestIndex);
   }
 
   /** How many candidates were added after the best one. */

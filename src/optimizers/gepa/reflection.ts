@@ -24,12 +24,14 @@ export async function proposeInstruction(search: Search, lesson: Lesson): Promis
 function rewriteRequest(search: Search, { role, instruction, rows, records, withFeedback }: Lesson): string {
   const entries = records.flatMap((record, index) => {
     if (record.score === null) return [];
-    const { task_instance, outputs } = roleView(search, role, at(rows, index), record);
+    const { task_instance, outputs, scoringAids } = roleView(search, role, at(rows, index), record);
     return paragraphs(
       `# Example ${index + 1}`,
       `## Inputs\n### task_instance\n${asText(task_instance)}`,
       "## Generated outputs",
-      ...Object.entries(outputs).map(([field, value]) => `### ${field}\n${asText(value)}`),
+      ...Object.entries({ ...outputs, ...scoringAids }).map(
+        ([field, value]) => `### ${field}\n${asText(value)}`,
+      ),
       `## Feedback\n${`Score: ${record.score}. ${withFeedback ? record.feedback : ""}`.trim()}`,
     );
   });

@@ -10,7 +10,7 @@ export const GepaSettings = z.object({
     .default(5)
     .describe("stop after this many times train + validation rollouts"),
   patience: z.int().min(1).default(3).describe("stop after this many candidates in a row bring no new best"),
-  max_merges: z.int().min(0).default(5).describe("the most accepted merges of two candidates"),
+  max_merges: z.int().min(0).default(5).describe("schedule no more merges once this many were accepted"),
   merge_subsample: z.int().min(1).default(5).describe("validation rows on which a merge is tried first"),
 });
 

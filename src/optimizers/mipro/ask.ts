@@ -10,12 +10,14 @@ export interface Question {
   /** The name of the tag that the reply should stand in. */
   output: string;
   temperature?: number;
+  /** Keeps a label that opens the reply, such as "COMPLETE:". */
+  verbatim?: boolean;
 }
 
 /** Asks the reflection model for one named text. Undefined when it gave nothing whole. */
 export async function ask(
   search: Search,
-  { request, inputs, output, ...rest }: Question,
+  { request, inputs, output, verbatim, ...rest }: Question,
 ): Promise<string | undefined> {
   const [open, close] = [`<${output}>`, `</${output}>`];
   const prompt = paragraphs(
@@ -25,15 +27,20 @@ export async function ask(
   );
   const { text, ending } = await search.reflect({ prompt, ...rest });
   if (ending !== "done") return undefined;
-  const start = text.lastIndexOf(open);
-  const [reply = ""] = text.slice(start < 0 ? 0 : start + open.length).split(close);
+  const body = text.includes(close) ? text.slice(0, text.lastIndexOf(close)) : text;
+  const start = body.lastIndexOf(open);
+  const reply = start < 0 ? body : body.slice(start + open.length);
   // Inside the tags, a leading clause that ends in a colon is part of the text and no label.
-  return (start < 0 ? withoutLabel(reply) : reply.trim()) || undefined;
+  return unquoted(start < 0 && !verbatim ? withoutLabel(reply) : reply) || undefined;
 }
 
 function withoutLabel(reply: string): string {
+  return reply.replace(/^[*\s]*(?:(?:[\w'-]{1,40} ){0,4}[\w'-]{1,40}\**:[*\s]*)?/, "");
+}
+
+function unquoted(reply: string): string {
   return reply
-    .replace(/^[*\s]*(?:(?:[\w'-]{1,40} ){0,4}[\w'-]{1,40}\**:[*\s]*)?/, "")
     .trim()
-    .replace(/^"([\s\S]*)"$/, "$1");
+    .replace(/^"([^"]*)"$/, "$1")
+    .trim();
 }

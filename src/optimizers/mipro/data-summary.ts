@@ -1,17 +1,18 @@
+import { asText } from "../../base/text.ts";
 import type { Search } from "../../protocol/search.ts";
 import { wholeRow } from "../role-view.ts";
 import { ask } from "./ask.ts";
 
 const MOST_BATCHES = 10;
 const MOST_EMPTY_REPLIES = 5;
-const NOTHING_NEW = "COMPLETE";
+const NOTHING_NEW = /^\W*complete\b/i;
 
 /** Two or three sentences on what the train rows are like, from notes taken batch by batch. */
 export async function summarizeData(search: Search, batchSize: number): Promise<string | undefined> {
   const batch = (index: number) =>
     search.train
       .slice(index * batchSize, (index + 1) * batchSize)
-      .map((row) => JSON.stringify(wholeRow(row)))
+      .map((row) => asText(wholeRow(row)))
       .join("\n");
 
   let notes = await ask(search, {
@@ -20,6 +21,7 @@ export async function summarizeData(search: Search, batchSize: number): Promise<
     request:
       "These rows come from one data set. Note what most of them share in subject, content, form and length, and what task they probably serve.",
     output: "notes",
+    verbatim: true,
   });
   if (notes === undefined) return undefined;
 
@@ -28,11 +30,13 @@ export async function summarizeData(search: Search, batchSize: number): Promise<
     const addition: string | undefined = await ask(search, {
       label: `data ${index}`,
       inputs: { rows: batch(index), notes_so_far: notes },
-      request: `Here are more rows of a data set, and notes on earlier ones. Add what the notes miss. If they miss nothing, write only ${NOTHING_NEW}.`,
+      request:
+        "Here are more rows of a data set, and notes on earlier ones. Add what the notes miss. If they miss nothing, write only COMPLETE.",
       output: "notes",
+      verbatim: true,
     });
     if (addition === undefined) break;
-    if (addition.toUpperCase().startsWith(NOTHING_NEW)) emptyReplies++;
+    if (NOTHING_NEW.test(addition)) emptyReplies++;
     else notes += `\n${addition}`;
   }
 
