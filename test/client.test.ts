@@ -33,6 +33,8 @@ test("passing failures are retried with the same request", async () => {
     { status: 500 },
     { status: 429, headers: { "retry-after": "0" } },
     { status: 408 },
+    failure(504, "The upstream request is too long in coming"),
+    { text: "", finishReason: "abort" },
     { reset: true },
     { status: 200, body: "{ cut" },
     { status: 200, body: { error: { message: "Upstream is down" } } },
@@ -42,10 +44,10 @@ test("passing failures are retried with the same request", async () => {
   expect(await run({ ...options, prompt: ALL_RULES })).toMatchObject({
     mean: 1,
     failed: 0,
-    usage: { model_calls: 7 },
+    usage: { model_calls: 9 },
   });
-  expect(server.requests).toHaveLength(14);
-  expect(new Set(server.requests.map(({ body }) => JSON.stringify(body))).size).toBe(7);
+  expect(server.requests).toHaveLength(18);
+  expect(new Set(server.requests.map(({ body }) => JSON.stringify(body))).size).toBe(9);
 });
 
 test("a server that asks for an hour's wait pauses the run at once", async () => {
@@ -98,6 +100,7 @@ test("an output cap that alone overflows the window is not the prompt's fault", 
 
 test.each([
   [404, "The model does not exist", /Check the model's name/],
+  [403, "Your account has been flagged", /Set OPENAI_API_KEY/],
   [400, "Unrecognized field", /Unrecognized field/],
 ])(
   "HTTP %d is a fault of the set-up and no score, and leaves the folder free",

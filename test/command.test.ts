@@ -56,7 +56,10 @@ test("with no --out, the same command finds its own folder again, and another jo
   expect((await teamtune("optimize", flags, { cwd })).result).toEqual(first.result);
   expect(server.requests).toHaveLength(calls);
   await teamtune("optimize", { ...flags, seed: 1 }, { cwd });
-  expect(readdirSync(join(cwd, "runs"))).toHaveLength(2);
+  const other = await startModelServer(() => "x");
+  await teamtune("optimize", { ...flags, baseUrl: other.url }, { cwd });
+  expect(other.requests).toHaveLength(calls);
+  expect(readdirSync(join(cwd, "runs"))).toHaveLength(3);
 });
 
 test("run picks rows, takes the reference's flags, and exits with 3 after an outage", async () => {
@@ -176,6 +179,30 @@ describe("the examples", () => {
     expectOneMessage(await teamtune("run", { ...flags, orders: 0 }), /--orders cannot be 0/);
     appendFileSync(task, "// Edited\n");
     expectOneMessage(await teamtune("run", flags), /a change in the task code/);
+  });
+
+  test("a change in a task's flags or in a file that it imports is noticed too", async () => {
+    const { options } = await world(4);
+    const task = tempFile(
+      "task.mjs",
+      `import { score } from "./score.mjs";
+      export default { load: () => [{ id: "1", input: "question-1;", gold: 1 }], score };`,
+    );
+    const scorer = join(task, "../score.mjs");
+    writeFileSync(scorer, "export const score = () => ({ score: 0 });");
+    expect((await teamtune("run", { ...options, task })).result.mean).toBe(0);
+    writeFileSync(scorer, "export const score = () => ({ score: 1 });");
+    expectOneMessage(await teamtune("run", { ...options, task }), /a change in the task code/);
+
+    const crates = {
+      ...options,
+      baseUrl: (await startModelServer(() => "x")).url,
+      task: "examples/own-task/task.ts",
+      limit: 1,
+      out: tempDir(),
+    };
+    await teamtune("run", { ...crates, orders: 2 });
+    expectOneMessage(await teamtune("run", { ...crates, orders: 3 }), /a change in the task options/);
   });
 
   test("the job of npm start runs, here on a simulated model", async () => {

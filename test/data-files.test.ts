@@ -67,6 +67,8 @@ test.each([
   ["a.csv", 'text,label\na,b\n"open,c\nd,e', /line 3, is not valid CSV/],
   ["a.csv", "id,text,label\n1,a,b\n1,c,d", /Two rows .* have the id "1"/],
   ["a.csv", "text,label,split\na,b,holdout", /line 2, has the split "holdout"/],
+  ["a.csv", "text,label,,\nhello, world,c,,", /line 2, has 3 cells/],
+  ["a.csv", 'text,label\na,"two\nlines"', /Row "1" has no gold answer that fits on one line/],
   ["a.csv", "text,label\n", /has no rows/],
   ["a.csv", "", /has no rows/],
   ["a.csv", Buffer.from("text,label\ncaf\xe9,b", "latin1"), /not UTF-8/],
@@ -84,7 +86,7 @@ test.each([
   [600, [150, 50, 400]],
   [5000, [150, 50, 1000]],
 ])("%d rows are split by rule", (count, sizes) => {
-  const { train, validation, test } = splitRows(worldRows(count), undefined, () => {});
+  const { train, validation, test } = splitRows(worldRows(count), {}, () => {});
   expect([train.length, validation.length, test.length]).toEqual(sizes);
 });
 
@@ -97,7 +99,7 @@ test("rows with the same input stay in one split, and no row is lost", () => {
         input: loud ? `ASK  ${n}` : `ask ${n}`,
         gold: n,
       }));
-      const splits = Object.values(splitRows(rows, undefined, () => {}));
+      const splits = Object.values(splitRows(rows, {}, () => {}));
       const homes = splits.flatMap((split) => [...new Set(split.map(({ gold }) => gold))]);
       expect(new Set(homes).size).toBe(homes.length);
       expect(splits.flat()).toHaveLength(rows.length);
@@ -145,4 +147,10 @@ test("the shuffle is the same for every seed, and sizes can be asked for", async
   );
   expect(first.ids.map((split) => split.length)).toEqual([4, 3, 2]);
   expect(second.ids).toEqual(first.ids);
+});
+
+test("sizes thin out a split column and never move a row", async () => {
+  const lines = [..."abcdefghi"].map((text, index) => `${text},x,${["train", "val", "test"][index % 3]}`);
+  const { ids } = await splitsOf(["text,label,split", ...lines].join("\n"), { splits: "2/1/3" });
+  expect(ids.map((split) => split.map((id) => (id - 1) % 3))).toEqual([[0, 0], [1], [2, 2, 2]]);
 });

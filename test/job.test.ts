@@ -192,6 +192,7 @@ describe("a search", () => {
       /before the last one had returned/,
       ({ seed, train, run }) => Promise.all([run(seed, train), run(seed, train)]),
     ],
+    [/The optimizer failed: .*is not a function/, ({ nothing }) => nothing()],
     [/no role boss/, ({ seed, train, run }) => run(withPrompt(seed, "boss", "x"), train)],
     [/no prompt for solver/, async ({ seed, report }) => report(withPrompt(seed, "solver", " "))],
   ])("that breaks a rule is stopped: %s", async (message, search) => {
@@ -319,4 +320,26 @@ test("a mistyped reflection model is found before any rollout", async () => {
   );
   await expect(optimize({ ...options, reflectionModel: "wirter" })).rejects.toBeInstanceOf(SetupError);
   expect(server.requests.map(({ model }) => model)).toEqual(["wirter"]);
+});
+
+test("what a scorer makes of an interrupt is not kept", async () => {
+  const { options } = await world(4);
+  const interrupt = new AbortController();
+  let disturbed = true;
+  const score = () => {
+    if (disturbed) interrupt.abort();
+    return { score: Number(!disturbed) };
+  };
+  const task = defineTask({ load: () => worldRows(4), score });
+  await expect(run({ ...options, task, signal: interrupt.signal })).rejects.toThrow(/aborted/);
+  disturbed = false;
+  expect((await run({ ...options, task })).mean).toBe(1);
+});
+
+test("scoring prompts on rows that they quote is warned of", async () => {
+  const { options } = await world(4);
+  const notices = [];
+  const onProgress = ({ text }) => text && notices.push(text);
+  await run({ ...options, prompt: `Like this:\nquestion-2;\nAnswer: ${goldOf(2)}`, onProgress });
+  expect(notices).toEqual([expect.stringMatching(/quote 1 row that/)]);
 });

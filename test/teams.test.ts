@@ -144,11 +144,14 @@ test("centralized: a manager that only says the stop word submits the newest ans
   expect((await oneRow(script, { topology: "centralized" })).record.score).toBe(1);
 });
 
-test("centralized: a manager that forgets the stop word is reminded once", async () => {
-  const { record, requests } = await oneRow(() => "Answer: 42", { topology: "centralized" });
-  expect(requests).toHaveLength(2);
-  expect(record).toMatchObject({ score: 1, stop_reason: "manager_idle" });
-});
+test.each([[["Answer: 42"]], [["Let me think.", "42"]]])(
+  "centralized: a manager that forgets the stop word is reminded once, unless it has answered (%j)",
+  async (replies) => {
+    const { record, requests } = await oneRow(inTurn(...replies), { topology: "centralized" });
+    expect(requests).toHaveLength(replies.length);
+    expect(record).toMatchObject({ score: 1, stop_reason: "manager_idle" });
+  },
+);
 
 test("centralized: at the cap the manager is asked for its answer", async () => {
   const { record, requests } = await oneRow(
@@ -205,4 +208,17 @@ test.each([2, 3, 8, 10])("every topology runs at size %d", async (teamSize) => {
     expect([topology, record.score, requests.length]).toEqual([topology, 1, count]);
     if (topology === "centralized") expect(requests[0].tools).toHaveLength(teamSize - 1);
   }
+});
+
+test("a reply that makes extraction throw scores 0, and a workspace that fails to close spoils nothing", async () => {
+  const open = () => ({ close: () => Promise.reject(new Error("Busy")) });
+  const task = { open, extract: ({ text }) => JSON.parse(text).total };
+  expect((await oneRow(() => "forty-two", { task })).record).toMatchObject({
+    score: 0,
+    feedback: expect.stringMatching(/JSON/),
+  });
+  expect((await oneRow(() => '{"total": 42}', { task })).record).toMatchObject({
+    score: 1,
+    error: "close: Busy",
+  });
 });

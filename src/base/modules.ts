@@ -1,14 +1,16 @@
+import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Jiti } from "jiti";
 import * as zod from "zod";
-import { sha256 } from "./digest.ts";
+import { digest } from "./digest.ts";
 import { messageOf, SetupError } from "./errors.ts";
 import { readText } from "./files.ts";
 
 export interface UserModule {
   /** The default export. */
   value: unknown;
-  /** A digest of the file, so that an edit is noticed when work resumes. */
+  /** A digest of the file and of those that it imports by a relative path, so that an edit is noticed when work resumes. */
   sourceSha256: string;
 }
 
@@ -24,14 +26,17 @@ export async function loadModule(path: string): Promise<UserModule> {
   const file = resolve(path);
   const known = loaded.get(file);
   if (known) return known;
-  const sourceSha256 = sha256(await readText(path));
+  await readText(path);
   const { createJiti } = await import("jiti");
   const jiti = createJiti(import.meta.url, {
     alias: { teamtune: fileURLToPath(new URL("../../dist/index.js", import.meta.url)) },
     virtualModules: { zod },
   });
   try {
-    const module = { value: await jiti.import(file, { default: true }), sourceSha256 };
+    const module = {
+      value: await jiti.import(file, { default: true }),
+      sourceSha256: await sourceDigest(file, jiti),
+    };
     loaded.set(file, module);
     return module;
   } catch (cause) {
@@ -41,4 +46,20 @@ export async function loadModule(path: string): Promise<UserModule> {
       cause,
     });
   }
+}
+
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
+
+async function sourceDigest(entry: string, jiti: Jiti): Promise<string> {
+  const files = new Set([entry]);
+  const sources: string[] = [];
+  for (const file of files) {
+    const source = await readFile(file, "utf8");
+    sources.push(source);
+    for (const [, specifier = ""] of source.matchAll(RELATIVE_IMPORT)) {
+      const url = jiti.esmResolve(specifier, { parentURL: pathToFileURL(file), try: true });
+      if (url) files.add(fileURLToPath(url));
+    }
+  }
+  return digest(sources);
 }

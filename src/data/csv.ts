@@ -12,7 +12,7 @@ const LENIENT: Options = { relax_column_count: true, relax_quotes: true, record_
 export function readCsv(path: string, rawText: string, isHeader: IsHeader): Table {
   const text = rawText.replace(/\r\n?/g, "\n");
   const header = findHeader(text, isHeader);
-  const columns = header.names;
+  const columns = header.names.slice(0, header.names.findLastIndex(Boolean) + 1);
   const records: Table["records"] = [];
   let line = header.line + 1;
 

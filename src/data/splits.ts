@@ -12,13 +12,14 @@ const FEWEST_ROWS = 8;
 
 type Notify = (text: string) => void;
 
-/** Splits rows as asked (by sizes or by ids), else as their `split` says, else by rule. */
-export function splitRows(
-  rows: readonly Row[],
-  asked: Splits<number> | Splits<readonly string[]> | undefined,
-  notify: Notify,
-): Splits<Row[]> {
-  const splits = chooseSplits(rows, asked, notify);
+export interface SplitChoice {
+  sizes?: Splits<number>;
+  ids?: Splits<readonly string[]>;
+}
+
+/** Splits rows by the task's lists of ids, else as their `split` says, else by a shuffle. */
+export function splitRows(rows: readonly Row[], choice: SplitChoice, notify: Notify): Splits<Row[]> {
+  const splits = chooseSplits(rows, choice, notify);
   const empty = SPLIT_NAMES.find((name) => splits[name].length === 0);
   if (empty === undefined) return splits;
   throw new SetupError({
@@ -27,21 +28,27 @@ export function splitRows(
   });
 }
 
-function chooseSplits(rows: readonly Row[], asked: Parameters<typeof splitRows>[1], notify: Notify) {
-  if (asked === undefined) {
-    return rows.some((row) => row.split) ? asMarked(rows, notify) : draw(rows, sizesByRule(rows.length));
+function chooseSplits(rows: readonly Row[], { sizes, ids }: SplitChoice, notify: Notify): Splits<Row[]> {
+  const given = ids ? byIds(rows, ids, notify) : rows.some((row) => row.split) && asMarked(rows, notify);
+  if (!sizes) return given || draw(rows, sizesByRule(rows.length));
+  if (!given) {
+    requireEnough(rows, sizes.train + sizes.validation + sizes.test, "row");
+    return draw(rows, sizes);
   }
-  if (isIdLists(asked)) return byIds(rows, asked, notify);
-  const wanted = asked.train + asked.validation + asked.test;
-  if (wanted <= rows.length) return draw(rows, asked);
-  throw new SetupError({
-    problem: `--splits asks for ${counted(wanted, "row")}, and the task has ${rows.length}.`,
-    mend: "Ask for fewer.",
-  });
+  // Sizes only thin out given splits, so that a row meant for the test never reaches the search.
+  const thinned = (name: SplitName) => {
+    requireEnough(given[name], sizes[name], `${name} row`);
+    return seededRandom(0).sample(given[name], sizes[name]);
+  };
+  return { train: thinned("train"), validation: thinned("validation"), test: thinned("test") };
 }
 
-function isIdLists(asked: Splits<unknown>): asked is Splits<readonly string[]> {
-  return Array.isArray(asked.train);
+function requireEnough(rows: readonly Row[], wanted: number, noun: string): void {
+  if (wanted <= rows.length) return;
+  throw new SetupError({
+    problem: `--splits asks for ${counted(wanted, noun)}, and the task has ${rows.length}.`,
+    mend: "Ask for fewer.",
+  });
 }
 
 function sizesByRule(rows: number): Splits<number> {

@@ -105,7 +105,8 @@ function completionOf(reply: unknown, request: ChatRequest): Completion {
   if (!parsed.success) throw new TransientError("its reply was not a chat completion");
   const { choices, usage } = parsed.data;
   const { message, finish_reason } = at(choices, 0);
-  if (finish_reason === "error") throw new TransientError("it failed while it wrote the reply");
+  if (finish_reason === "error" || finish_reason === "abort")
+    throw new TransientError("it failed while it wrote the reply");
   const calls = (message.tool_calls ?? []).map(
     (call, index): ToolCall => ({
       ...call,

@@ -1,8 +1,9 @@
 import { messageOf, SetupError } from "../base/errors.ts";
 import { RefusedError, TransientError } from "./errors.ts";
 
-const TOO_LONG = /context[ _](length|size|window)|too long|input token count|maximum model length/i;
-const FILTERED = /content[ _](filter|policy|management)|moderation|flagged|invalid_prompt|safety/i;
+const TOO_LONG =
+  /context[ _](length|size|window)|(prompt|input|message|request)s? (is |are )?too long|input token count|maximum model length/i;
+const FILTERED = /content[ _](filter|policy|management)|moderation|invalid_prompt|safety (system|filter)/i;
 
 export interface HttpFailure {
   /** Absent when no response came. */
@@ -18,9 +19,11 @@ export function classify({ status, headers, text }: HttpFailure, model: string, 
   const said = `HTTP ${status}: ${text}`;
   if (status === 408 || status === 409 || status === 429)
     return new TransientError(said, askedWaitMs(headers));
-  if (status === 413 || TOO_LONG.test(text)) return new RefusedError("too_long", said);
+  // llama.cpp has sent an overflow as a 500.
+  if (status === 413 || ([400, 422, 500].includes(status) && TOO_LONG.test(text)))
+    return new RefusedError("too_long", said);
   if (status >= 500) return new TransientError(said, askedWaitMs(headers));
-  if (FILTERED.test(text)) return new RefusedError("filtered", said);
+  if ([400, 403, 422].includes(status) && FILTERED.test(text)) return new RefusedError("filtered", said);
   // Any other refusal would meet every row alike, and a score of 0 would hide it.
   return new SetupError({
     problem: `${url} refused a request for ${model} (${said}).`,

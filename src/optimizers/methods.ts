@@ -4,7 +4,7 @@ import { SetupError } from "../base/errors.ts";
 import { isModulePath, loadModule } from "../base/modules.ts";
 import { choose, parseOptions, typedValues } from "../base/validate.ts";
 import type { JobSettings } from "../protocol/options.ts";
-import type { Method, Optimizer } from "../protocol/search.ts";
+import { BUILT_IN, type Method, type Optimizer } from "../protocol/search.ts";
 import { gepa } from "./gepa/index.ts";
 import { identity } from "./identity/index.ts";
 import { mipro } from "./mipro/index.ts";
@@ -28,7 +28,7 @@ export async function resolveMethod({ method, set, preset }: JobSettings): Promi
 
 async function findOptimizer(method: string | Optimizer): Promise<{ optimizer: Optimizer; codeId: string }> {
   if (typeof method !== "string") return { optimizer: method, codeId: sha256(String(method.search)) };
-  if (!isModulePath(method)) return { optimizer: choose("method", method, OPTIMIZERS), codeId: "built-in" };
+  if (!isModulePath(method)) return { optimizer: choose("method", method, OPTIMIZERS), codeId: BUILT_IN };
   const { value, sourceSha256 } = await loadModule(method);
   return { optimizer: value as Optimizer, codeId: sourceSha256 };
 }

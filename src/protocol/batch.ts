@@ -13,9 +13,11 @@ import { storedBundle } from "./job.ts";
 import { type RunOptions, RunSchema, type RunSettings } from "./options.ts";
 import { candidateOf, type Mishaps, mishaps, nothingScored, openRecorder } from "./recorder.ts";
 import { pairedSeeds } from "./seeds.ts";
-import { defaultFolder, FILES, type Folder, inFolder } from "./store/folder.ts";
+import { type Folder, inFolder } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
+import { defaultFolder } from "./store/manifest.ts";
 import { FORMAT_VERSION, writeLines, writeSealed } from "./store/sealed.ts";
-import { rowsDigest, type Workbench, withWorkbench } from "./workbench.ts";
+import { rowsDigest, type Workbench, warnOfQuotedRows, withWorkbench } from "./workbench.ts";
 
 export interface RunResult {
   /** `paused` when an outage kept some rows from running. The same call tries those again. */
@@ -40,13 +42,19 @@ const SPARE_OUTAGES = 4;
 /** Scores one set of prompts on a task's rows. */
 export async function run(options: RunOptions): Promise<RunResult> {
   const settings = parseOptions(RunSchema, options, flagOf);
-  return withWorkbench(settings, (bench) => {
+  return withWorkbench(settings, async (bench) => {
     const rows = chosenRows(bench, settings);
+    warnOfQuotedRows(bench, rows);
     const identity = { ...bench.identity, seed: settings.seed, rows_sha256: rowsDigest(rows) };
     const id = digest(identity).slice(0, 24);
-    const manifest = { cell_id: id, identity, bundle: storedBundle(bench.cell.seedBundle) };
-    const out = settings.out ?? defaultFolder(identity.task, "run", id.slice(0, 8));
-    return inFolder(out, "run", manifest, async (folder) =>
+    const manifest = {
+      cell_id: id,
+      identity,
+      endpoint_sha256: bench.endpointSha256,
+      bundle: storedBundle(bench.cell.seedBundle),
+    };
+    const out = settings.out ?? (await defaultFolder(`${identity.task}-run`, "run", manifest));
+    return inFolder(out, "run", manifest, bench.meter.notify, async (folder) =>
       summarize(folder, rows, await runRows(bench, folder, rows, settings.seed)),
     );
   });

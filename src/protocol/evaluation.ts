@@ -8,7 +8,7 @@ import type { RolloutRecord } from "../rollout/record.ts";
 import { tidy } from "../stats/evidence.ts";
 import type { Job, StoredBundle } from "./job.ts";
 import { candidateOf, openRecorder } from "./recorder.ts";
-import { FILES } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
 import { readSealed, writeSealed } from "./store/sealed.ts";
 import { rowsDigest } from "./workbench.ts";
 

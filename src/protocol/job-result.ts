@@ -6,7 +6,7 @@ import type { Job } from "./job.ts";
 import type { Mishaps } from "./recorder.ts";
 import type { Optimization } from "./search-phase.ts";
 import type { FallbackReason, Selection } from "./selection.ts";
-import { FILES } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
 import { writeSealed } from "./store/sealed.ts";
 import type { TestOutcome } from "./test-phase.ts";
 

@@ -12,7 +12,7 @@ import type { JobSettings } from "./options.ts";
 import type { Method } from "./search.ts";
 import type { Seeds } from "./seeds.ts";
 import type { Folder } from "./store/folder.ts";
-import { rowsDigest, type Workbench } from "./workbench.ts";
+import { rowsDigest, type Workbench, warnOfQuotedRows } from "./workbench.ts";
 
 const PROTOCOL_ID = "mas-promptbench";
 
@@ -49,6 +49,7 @@ export function planJob(settings: JobSettings, bench: Workbench, method: Method)
   if (splits.test.length < FEWEST_ROWS_FOR_A_VERDICT) {
     bench.meter.notify(`With ${counted(splits.test.length, "test row")}, no gain can be told from chance.`);
   }
+  warnOfQuotedRows(bench, splits.test);
   return { splits, reflection, manifest: manifestOf(settings, bench, method, splits, reflection) };
 }
 
@@ -111,6 +112,7 @@ function manifestOf(
     cell,
     cell_id: digest(identity).slice(0, 24),
     identity,
+    endpoint_sha256: bench.endpointSha256,
     source_tables: tables,
     in_grid: tables.length > 0,
     protocol_conformant: tables.length > 0 && keepsToThePaper(settings, method, cell.reflection_model),

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { digest } from "../base/digest.ts";
 import { PausedError, SetupError } from "../base/errors.ts";
 import type { Row } from "../data/row.ts";
@@ -43,7 +44,7 @@ export interface RecorderOptions {
   onAttempt?(trial: Trial, ending: RolloutRecord | PausedError): Promise<void>;
 }
 
-/** If the task's code wastes this many paid rollouts before it scores one, the fault is not in the rows. */
+/** If the task's code fails on all of the first so many rows, the fault is not in the rows. */
 const UNSCORED_BEFORE_GIVING_UP = 10;
 
 /** Runs trials through a journal: each is paid for once, however often the work is resumed. */
@@ -57,12 +58,21 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       record,
     ]),
   );
-  let scoredAny = intact.some(({ record }) => record.usable);
-  let unscored = 0;
+  let started = 0;
+  let unscoredOfTheFirst = 0;
 
   const recalled = ({ candidate, row, seed }: Trial) => earlier.get(keyOf(candidate.sha256, row.id, seed));
 
   async function record(trial: Trial): Promise<StoredRecord> {
+    // Counted as trials start, not as they end, so that concurrency cannot change the outcome.
+    const amongTheFirst = started++ < UNSCORED_BEFORE_GIVING_UP;
+    const result = await recallOrRun(trial);
+    if (amongTheFirst && !result.usable && ++unscoredOfTheFirst === UNSCORED_BEFORE_GIVING_UP)
+      throw nothingScored(result);
+    return result;
+  }
+
+  async function recallOrRun(trial: Trial): Promise<StoredRecord> {
     const { candidate, row, seed } = trial;
     const known = recalled(trial);
     if (known) {
@@ -73,6 +83,9 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       if (error instanceof PausedError) await options.onAttempt?.(trial, error);
       throw error;
     });
+    // Ctrl-C also kills the programs that a tool or scorer started, and what follows from that is no score.
+    await setImmediate();
+    bench.signal.throwIfAborted();
     const fresh = {
       cell_id: folder.manifest.cell_id,
       ...stored(result, candidate.sha256, bench, options.phase),
@@ -83,9 +96,7 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
     );
     await options.onAttempt?.(trial, fresh);
     bench.meter.rollout(fresh.usage, false);
-    scoredAny ||= fresh.usable;
-    if (!scoredAny && fresh.usage.model_calls > 0 && ++unscored >= UNSCORED_BEFORE_GIVING_UP)
-      throw nothingScored(fresh);
+
     return fresh;
   }
 

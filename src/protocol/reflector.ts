@@ -5,7 +5,7 @@ import { totalUsage, type Usage, usageOf } from "../model/usage.ts";
 import { completeWithinWindow } from "./context-fit.ts";
 import type { Job, JobPlan } from "./job.ts";
 import type { Reflection, ReflectionRequest } from "./search.ts";
-import { FILES } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
 import { tagged } from "./store/sealed.ts";
 
 interface Line extends Reflection {
@@ -15,7 +15,8 @@ interface Line extends Reflection {
 }
 
 const ADVICE = {
-  cut_off: "A reflection was cut off, so it could not be used. Raise --reflection-max-tokens.",
+  cut_off:
+    "A reflection was cut off, so it could not be used. If that recurs, start a job with a higher --reflection-max-tokens.",
   refused: "The reflection model refused a request as too long or against its rules.",
 };
 

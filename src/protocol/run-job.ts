@@ -6,17 +6,19 @@ import type { Method } from "./search.ts";
 import { type Optimization, searchPhase } from "./search-phase.ts";
 import { pairedSeeds, paperSeeds } from "./seeds.ts";
 import { type Selection, selectionPhase } from "./selection.ts";
-import { defaultFolder, FILES, inFolder } from "./store/folder.ts";
+import { inFolder } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
+import { defaultFolder } from "./store/manifest.ts";
 import { readSealed } from "./store/sealed.ts";
 import { type TestOutcome, testPhase } from "./test-phase.ts";
 import { withWorkbench } from "./workbench.ts";
 
 export function runJob(settings: JobSettings, method: Method): Promise<JobResult | PhaseResult> {
-  return withWorkbench(settings, (bench) => {
+  return withWorkbench(settings, async (bench) => {
     const plan = planJob(settings, bench, method);
-    const { cell, cell_id } = plan.manifest;
-    const out = settings.out ?? defaultFolder(cell.task, cell.method, cell_id.slice(0, 8));
-    return inFolder(out, "job", plan.manifest, (folder) => {
+    const { cell } = plan.manifest;
+    const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
+    return inFolder(out, "job", plan.manifest, bench.meter.notify, (folder) => {
       const seeds =
         settings.preset === "paper"
           ? paperSeeds(settings.seed, cell.method, folder.manifest.cell_id, folder.manifest.condition_id)

@@ -9,12 +9,12 @@ import { type Job, storedBundle } from "./job.ts";
 import { Ledger } from "./ledger.ts";
 import { type Candidate, candidateOf, openRecorder, type Trial } from "./recorder.ts";
 import type { Search } from "./search.ts";
-import { FILES } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
 import { tagged, writeSealed } from "./store/sealed.ts";
 
 /** An optimizer broke a rule of the search. */
-export function brokenRule(what: string): SetupError {
-  return new SetupError({ problem: `The optimizer ${what}.`, mend: "Mend its search function." });
+export function brokenRule(what: string, cause?: unknown): SetupError {
+  return new SetupError({ problem: `The optimizer ${what}.`, mend: "Mend its search function.", cause });
 }
 
 /** Runs a search's rollouts: it guards the test rows, fixes seeds and slots in program order, and charges. */

@@ -1,3 +1,4 @@
+import { messageOf, PausedError, SetupError } from "../base/errors.ts";
 import { at } from "../base/lists.ts";
 import { seededRandom } from "../base/random.ts";
 import { totalUsage } from "../model/usage.ts";
@@ -8,9 +9,16 @@ import { learningCurve, type SearchState } from "./curve.ts";
 import { type Job, type JobPlan, storedBundle } from "./job.ts";
 import { BudgetSpent } from "./ledger.ts";
 import { openReflector } from "./reflector.ts";
-import { openRunner } from "./runner.ts";
-import type { Method, Search, SearchEnd, TaskView, TeamView } from "./search.ts";
-import { FILES } from "./store/folder.ts";
+import { brokenRule, openRunner } from "./runner.ts";
+import {
+  BUILT_IN,
+  type Method,
+  type Search,
+  type SearchEnd,
+  type TaskView,
+  type TeamView,
+} from "./search.ts";
+import { FILES } from "./store/layout.ts";
 import { tagged, writeLines, writeSealed } from "./store/sealed.ts";
 import { supervisor } from "./supervisor.ts";
 
@@ -78,7 +86,9 @@ export async function searchPhase(job: Job, method: Method, reflection: JobPlan[
       return (await method.optimizer.search(search, method.settings)) ?? {};
     } catch (error) {
       if (error instanceof BudgetSpent) return { stopReason: "rollout_budget_spent" };
-      throw error;
+      if (method.codeId === BUILT_IN || error instanceof SetupError || error instanceof PausedError)
+        throw error;
+      throw brokenRule(`failed: ${messageOf(error)}`, error);
     }
   });
 

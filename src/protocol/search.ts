@@ -98,6 +98,8 @@ export function defineOptimizer<Settings extends z.ZodObject = z.ZodObject>(
   return optimizer;
 }
 
+export const BUILT_IN = "built-in";
+
 /** An optimizer with its settings fixed. */
 export interface Method {
   optimizer: Optimizer;

@@ -5,7 +5,7 @@ import { promptsOf } from "../teams/bundle.ts";
 import { type Contest, contest, meanOf } from "./evaluation.ts";
 import type { Job } from "./job.ts";
 import type { Optimization } from "./search-phase.ts";
-import { FILES } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
 import { writeSealed, writeWhole } from "./store/sealed.ts";
 
 /** An incumbent that carries one of these claims to have seen the test rows. */

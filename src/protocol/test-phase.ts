@@ -6,7 +6,7 @@ import { contest, meanOf } from "./evaluation.ts";
 import type { Job } from "./job.ts";
 import { mishaps, nothingScored } from "./recorder.ts";
 import type { Selection } from "./selection.ts";
-import { FILES } from "./store/folder.ts";
+import { FILES } from "./store/layout.ts";
 import { writeSealed } from "./store/sealed.ts";
 
 export type TestOutcome = Awaited<ReturnType<typeof testPhase>>;

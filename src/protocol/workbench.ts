@@ -1,4 +1,5 @@
 import { digest } from "../base/digest.ts";
+import { counted } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import { type Splits, splitRows } from "../data/splits.ts";
 import { type ModelAddress, taskModelAddress } from "../model/address.ts";
@@ -17,6 +18,9 @@ export interface Workbench {
   client: Client;
   meter: Meter;
   concurrency: number;
+  signal: AbortSignal;
+  /** Tells apart servers that use one name for different models, without storing their URLs. */
+  endpointSha256: string;
   runtime(use: "search" | "evaluation"): Runtime;
   splits(): Splits<Row[]>;
   /** All that decides how the seed prompts score on a row. No path or URL is part of it. */
@@ -49,8 +53,11 @@ export async function withWorkbench<Result>(
       client,
       meter,
       concurrency,
+      signal,
+      endpointSha256: digest(address),
       runtime,
-      splits: () => splitRows(cell.rows, splitSizes(settings.splits) ?? cell.task.splits, meter.notify),
+      splits: () =>
+        splitRows(cell.rows, { sizes: splitSizes(settings.splits), ids: cell.task.splits }, meter.notify),
       identity: identityOf(settings, cell, address),
     });
   } finally {
@@ -64,6 +71,7 @@ function identityOf(settings: SharedSettings, cell: Cell, address: ModelAddress)
     preset: settings.preset ?? null,
     seed_prompts_sha256: bundleDigest(cell.seedBundle),
     task_code_id: digest([cell.codeId, cell.task.contract]),
+    task_options_sha256: digest(cell.taskOptions),
     evaluation_decoding: storedDecoding(taskDecoding(settings, address, "evaluation")),
   };
 }
@@ -76,4 +84,16 @@ function splitSizes(text: string | undefined): Splits<number> | undefined {
 
 export function rowsDigest(rows: readonly Row[]): string {
   return digest(rows.map(({ id, input, gold }) => digest([id, input, gold])));
+}
+
+/** Tuned prompts may quote rows as demos, answers and all. A score on those rows flatters them. */
+export function warnOfQuotedRows({ cell, meter }: Workbench, rows: readonly Row[]): void {
+  const lines = new Set(Object.values(cell.seedBundle.roles).flatMap((prompt) => prompt.split("\n")));
+  const quoted = rows.filter(
+    ({ input }) => typeof input === "string" && input.split("\n").every((line) => lines.has(line)),
+  );
+  if (quoted.length === 0) return;
+  meter.notify(
+    `The prompts quote ${counted(quoted.length, "row")} that they are scored on, so the score is too kind. Score them on the test rows of the job that wrote them.`,
+  );
 }

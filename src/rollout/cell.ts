@@ -4,7 +4,7 @@ import { choose } from "../base/validate.ts";
 import type { Row } from "../data/row.ts";
 import type { Framework } from "../frameworks/framework.ts";
 import { FRAMEWORKS } from "../frameworks/index.ts";
-import { loadRows, resolveTask, type TaskChoice } from "../tasks/resolve.ts";
+import { loadRows, parseTaskOptions, resolveTask, type TaskChoice } from "../tasks/resolve.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Bundle } from "../teams/bundle.ts";
 import { composePrompts, readPrompts } from "../teams/seed-prompts.ts";
@@ -35,6 +35,7 @@ export interface Cell {
   names: CellNames;
   task: Task;
   codeId: string;
+  taskOptions: Record<string, unknown>;
   team: TeamPlan;
   framework: Framework;
   rows: readonly Row[];
@@ -45,6 +46,7 @@ export async function buildCell(choice: CellChoice, modelName: string): Promise<
   const team = planTeam(choice.topology, choice.teamSize);
   const framework = choose("framework", choice.framework, FRAMEWORKS);
   const { task, codeId } = await resolveTask(choice);
+  const taskOptions = parseTaskOptions(task, choice.taskOptions);
   const { topology, communication } = choice;
   return {
     names: {
@@ -57,6 +59,7 @@ export async function buildCell(choice: CellChoice, modelName: string): Promise<
     },
     task,
     codeId,
+    taskOptions,
     team,
     framework,
     seedBundle: {
@@ -64,7 +67,7 @@ export async function buildCell(choice: CellChoice, modelName: string): Promise<
       demos: [],
       metadata: { source: "seed_prompts" },
     },
-    rows: await loadRows(task, choice.taskOptions),
+    rows: await loadRows(task, taskOptions),
   };
 }
 

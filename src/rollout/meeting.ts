@@ -1,5 +1,7 @@
 import { digest, seedFromDigest } from "../base/digest.ts";
+import { messageOf } from "../base/errors.ts";
 import { groupBy, occurrenceCounter } from "../base/lists.ts";
+import { together } from "../base/waves.ts";
 import type { Model } from "../model/client.ts";
 import { RefusedError } from "../model/errors.ts";
 import type { Decoding } from "../model/types.ts";
@@ -91,9 +93,11 @@ export class Meeting {
     );
   }
 
-  async close(): Promise<void> {
+  /** Gives the first failure, which must neither spoil a paid answer nor hide an outage. */
+  async close(): Promise<string | undefined> {
     const workspaces = await fulfilled([...this.#workspaces.values()]);
-    await Promise.all(workspaces.map((workspace) => askTask("close", () => workspace.close?.())));
+    const closing = together(workspaces.map((workspace) => askTask("close", () => workspace.close?.())));
+    return closing.then(() => undefined, messageOf);
   }
 }
 

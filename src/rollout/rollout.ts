@@ -28,6 +28,7 @@ export async function rollout(
   const started = performance.now();
   const meeting = new Meeting(runtime, row.input, seed);
   let opening: Message[] = [];
+  let closeError: string | undefined;
   let submission: Submission | undefined;
   let result: { score: number | null; feedback?: string; error?: string; stopReason?: string };
   const transcript = async (): Promise<TranscriptMessage[]> => [
@@ -37,7 +38,9 @@ export async function rollout(
 
   try {
     opening = await askTask("message", () => openingMessages(task, row.input));
-    submission = await play(runtime.cell, prompts, opening, meeting).finally(() => meeting.close());
+    submission = await play(runtime.cell, prompts, opening, meeting).finally(async () => {
+      closeError = await meeting.close();
+    });
     result = await scoreOf(task, row, submission, await transcript());
   } catch (error) {
     if (error instanceof TaskFault) result = { score: null, error: error.message };
@@ -63,15 +66,23 @@ export async function rollout(
     usage: totalUsage(Object.values(usageByRole)),
     usage_by_role: usageByRole,
     latency_seconds: Math.round(performance.now() - started) / 1000,
-    error: result.error?.slice(0, MOST_ERROR_CHARS) ?? null,
+    error: (result.error ?? closeError)?.slice(0, MOST_ERROR_CHARS) ?? null,
   };
 }
 
-async function scoreOf(task: Task, row: Row, { answer, reply }: Submission, transcript: TranscriptMessage[]) {
+async function scoreOf(
+  task: Task,
+  row: Row,
+  { answer, reply, unreadable }: Submission,
+  transcript: TranscriptMessage[],
+) {
   if (answer === undefined) {
     const why =
       reply.ending === "cut_off" ? "The reply was cut off before an answer" : "The reply holds no answer";
-    return { score: 0, feedback: `${why}. It had to follow this rule: ${task.contract}` };
+    return {
+      score: 0,
+      feedback: `${why}${unreadable ? ` (${unreadable})` : ""}. It had to follow this rule: ${task.contract}`,
+    };
   }
   const result: Partial<Score> | undefined = await askTask("score", () =>
     task.score(answer, row, { reply, transcript }),

@@ -3,11 +3,13 @@ import { z } from "zod";
 import { digest } from "../base/digest.ts";
 import { messageOf, PausedError, SetupError } from "../base/errors.ts";
 import { isModulePath, loadModule } from "../base/modules.ts";
-import { flagOf, quote } from "../base/text.ts";
+import { asText, flagOf, quote } from "../base/text.ts";
 import { parseOptions } from "../base/validate.ts";
 import { type Row, SPLIT_NAMES } from "../data/row.ts";
 import { isTablePath, TABLE_ENDINGS } from "../data/table.ts";
 import { type ColumnChoice, readRows } from "../data/table-rows.ts";
+import { ANSWER_CONTRACT } from "./answer-line.ts";
+import { scoreExact } from "./scorers/exact.ts";
 import { type Task, type TaskDefinition, withDefaults } from "./task.ts";
 
 export interface TaskChoice extends ColumnChoice {
@@ -69,8 +71,11 @@ const Rows = z.array(
   }),
 );
 
-export async function loadRows(task: Task, given: Record<string, unknown>): Promise<readonly Row[]> {
-  const options = parseOptions(task.options ?? z.object({}), given, flagOf);
+export function parseTaskOptions(task: Task, given: Record<string, unknown>): Record<string, unknown> {
+  return parseOptions(task.options ?? z.object({}), given, flagOf);
+}
+
+export async function loadRows(task: Task, options: Record<string, unknown>): Promise<readonly Row[]> {
   let rows: readonly Row[];
   try {
     rows = await task.load(options);
@@ -86,6 +91,13 @@ export async function loadRows(task: Task, given: Record<string, unknown>): Prom
       mend: "Return a list of { id, input, gold }, where each id is a string.",
     });
   }
+  const unreachable = task.score === scoreExact && rows.find(({ gold }) => !isOneLine(asText(gold ?? "")));
+  if (unreachable && task.contract === ANSWER_CONTRACT) {
+    throw new SetupError({
+      problem: `Row ${quote(unreachable.id)} has no gold answer that fits on one line, so no reply could match it.`,
+      mend: "Give it a short one, or score it another way.",
+    });
+  }
   const ids = new Set<string>();
   const repeated = rows.find(({ id }) => ids.size === ids.add(id).size);
   if (!repeated) return rows;
@@ -93,4 +105,8 @@ export async function loadRows(task: Task, given: Record<string, unknown>): Prom
     problem: `Two rows of ${task.name} have the id ${quote(repeated.id)}.`,
     mend: "Give each row an id of its own.",
   });
+}
+
+function isOneLine(text: string): boolean {
+  return /^.+$/.test(text.trim());
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { SetupError } from "../base/errors.ts";
 import type { Awaitable } from "../base/lists.ts";
 import { asText, fold } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
@@ -50,7 +51,7 @@ export interface TaskDefinition<
   /** Tools that every row has. */
   tools?: readonly Tool[];
   open?(input: Input): Awaitable<Space>;
-  /** Gives undefined when the reply holds no answer. */
+  /** Gives undefined, or throws, when the reply holds no answer. The workspace is closed before scoring. */
   extract?(reply: Reply, workspace: Space): Awaitable<Answer | undefined>;
   /** Whether two members voted for the same thing. */
   sameAnswer?(a: Answer, b: Answer): boolean;
@@ -94,7 +95,12 @@ export function withDefaults(definition: TaskDefinition, name: string): Task {
 
 export function openingMessages(task: Pick<Task, "message">, input: unknown): Message[] {
   const message = task.message(input);
-  return typeof message === "string" ? [{ role: "user", content: message }] : message;
+  if (Array.isArray(message)) return message;
+  if (typeof message === "string") return [{ role: "user", content: message }];
+  throw new SetupError({
+    problem: `The task's message was ${asText(message)}.`,
+    mend: "Have it return a text or a list of messages.",
+  });
 }
 
 /** A row's opening as one text, for agents and optimizers that quote it. */

@@ -28,6 +28,8 @@ export interface Team {
   opening: Message[];
   /** The same as one text. */
   task: string;
+  /** Whether a reply marks an answer as such, where a remark might merely pass for a bare one. */
+  isFinal(reply: Reply): Promise<boolean>;
 }
 
 export interface TurnOptions {

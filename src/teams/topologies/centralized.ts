@@ -58,7 +58,8 @@ export const centralized: Topology = {
       const reply = await speak(manager, { tools, maxCalls: 1, closingCall: false });
       if (reply.text.search(STOP_MARK) >= 0) return { replies, submit: "first" };
       const idle = !reply.messages.some(({ role }) => role === "tool");
-      if (idle && reminded) return { replies, submit: "first", stopReason: "manager_idle" };
+      if (idle && (reminded || (await team.isFinal(reply))))
+        return { replies, submit: "first", stopReason: "manager_idle" };
       reminded = idle;
       for (const worker of delegated) await speak(worker);
       delegated.clear();
