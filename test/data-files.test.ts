@@ -68,7 +68,7 @@ test.each([
   ["a.csv", "id,text,label\n1,a,b\n1,c,d", /Two rows .* have the id "1"/],
   ["a.csv", "text,label,split\na,b,holdout", /line 2, has the split "holdout"/],
   ["a.csv", "text,label,,\nhello, world,c,,", /line 2, has 3 cells/],
-  ["a.csv", 'text,label\na,"two\nlines"', /Row "1" has no gold answer that fits on one line/],
+  ["a.csv", 'text,label\na,"two\nlines"', /row "1": it is missing, or does not fit on one line/],
   ["a.csv", "text,label\n", /has no rows/],
   ["a.csv", "", /has no rows/],
   ["a.csv", Buffer.from("text,label\ncaf\xe9,b", "latin1"), /not UTF-8/],

@@ -12,6 +12,8 @@ export type Progress =
       /** The part of `done` that was read back from an earlier process, at no cost. */
       resumed: number;
       tokens: number;
+      /** Dollars billed so far, where all prices are known. */
+      paidUsd?: number;
       /** The best score that the search has reported; in a run, the mean so far. */
       score?: number;
     };

@@ -42,16 +42,15 @@ export async function addFlags(
 
 function addFields(command: Command, schema: z.ZodObject): () => Record<string, unknown> {
   const options = Object.entries<z.ZodType>(schema.shape).map(([key, field]) => {
-    const flag = flagOf(key);
+    const usual = field.safeParse(undefined).data;
+    const flag = flagOf(usual === true ? `no_${key}` : key);
     if (command.options.some(({ long }) => long === flag)) {
       throw new SetupError({ problem: `The task's option ${flag} is also teamtune's.`, mend: "Rename it." });
     }
-    // A switch may stand alone, or be given `false`.
     const isSwitch = field.safeParse(true).success && !field.safeParse("text").success;
-    const value = isSwitch ? "[true|false]" : `<${field.meta()?.value ?? "value"}>`;
-    const usual = field.safeParse(undefined).data;
-    const help = `${field.description ?? ""}${usual === undefined ? "" : ` (default: ${usual})`}`;
-    const option = new Option(`${flag} ${value}`, help.trim());
+    const value = isSwitch ? "" : ` <${field.meta()?.value ?? "value"}>`;
+    const help = `${field.description ?? ""}${usual === undefined || isSwitch ? "" : ` (default: ${usual})`}`;
+    const option = new Option(`${flag}${value}`, help.trim());
     command.addOption(option);
     return { key, option };
   });

@@ -16,7 +16,8 @@ async function catalogue() {
   const { OPTIMIZERS } = await import("../optimizers/methods.ts");
   const { TOPOLOGIES } = await import("../teams/topologies/index.ts");
   const { FRAMEWORKS } = await import("../frameworks/index.ts");
-  const { TABLE_ENDINGS } = await import("../data/table.ts");
+  const { DATA_FORMS } = await import("../data/source.ts");
+  const { SCORERS } = await import("../tasks/scorers/index.ts");
   const { EMBEDDED_MODEL } = await import("../model/address.ts");
   return {
     methods: Object.values(OPTIMIZERS).map(({ name, summary = "", settings }) => ({
@@ -30,7 +31,8 @@ async function catalogue() {
     })),
     topologies: Object.entries(TOPOLOGIES).map(([name, { summary, sizes }]) => ({ name, summary, sizes })),
     frameworks: Object.keys(FRAMEWORKS),
-    data_files: TABLE_ENDINGS,
+    scorers: Object.entries(SCORERS).map(([name, { summary }]) => ({ name, summary })),
+    data_files: DATA_FORMS,
     default_model: EMBEDDED_MODEL,
   };
 }
@@ -45,6 +47,7 @@ function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
         settings.length > 0 &&
         `Settings of ${name} (--set)\n${table(settings.map((one) => [`${one.name}=${one.default ?? ""}`, one.description]))}`,
     ),
+    `Scorers (--scorer)\n${named(all.scorers)}`,
     `Topologies (--topology)\n${named(all.topologies)}`,
     table([
       ["--task", `a data file (${all.data_files.join(", ")}), or a module that exports a task`],

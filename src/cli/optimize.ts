@@ -5,7 +5,7 @@ import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
 import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
 import { addFlags, type Display } from "./flags.ts";
 import { withProgress } from "./progress.ts";
-import { mishapsInWords, percent, printResult, pValue, signed, table, usageInWords } from "./words.ts";
+import { billRows, mishapsInWords, percent, printResult, pValue, signed, table } from "./words.ts";
 
 export async function addOptimizeCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("optimize").description("tune a team's prompts, and say whether it helped");
@@ -46,7 +46,7 @@ function inWords(result: JobResult | PhaseResult): string {
     result.failed > 0 && ["left out", `${counted(result.failed, "row")} that the task could not score`],
     ["search", `${result.charged} of ${counted(result.budget, "rollout")} (${result.stop_reason})`],
     lost > 0 && ["lost", `${counted(lost, "reflection")} cut off, empty or refused`],
-    ["used", usageInWords(result.usage)],
+    ...billRows(result),
     ["prompts", join(result.out, "prompts")],
   ]);
   return paragraphs(headline(result), facts, result.verdict === "no_evidence" && reach(result));

@@ -1,7 +1,6 @@
-import { createLogUpdate } from "log-update";
 import type { OnProgress, Progress } from "../base/progress.ts";
 import type { Display } from "./flags.ts";
-import { compact, duration, percent, printable } from "./words.ts";
+import { compact, duration, money, percent, printable } from "./words.ts";
 
 const BAR_WIDTH = 20;
 const REDRAW_MS = { terminal: 100, log: 10_000 };
@@ -11,10 +10,11 @@ export async function withProgress<T>(
   { quiet }: Display,
   work: (onProgress: OnProgress) => Promise<T>,
 ): Promise<T> {
-  const live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  const { stderr } = process;
+  const live = stderr.isTTY ? liveLine(stderr) : undefined;
   const writeLine = (text: string) => {
-    live?.clear();
-    process.stderr.write(`${printable(text)}\n`);
+    live?.("");
+    stderr.write(`${printable(text)}\n`);
   };
   let stage = { name: "", startedMs: 0, drawnMs: 0, whole: false };
 
@@ -41,7 +41,7 @@ export async function withProgress<T>(
   try {
     return await work(show);
   } finally {
-    live?.clear();
+    live?.("");
   }
 }
 
@@ -51,7 +51,7 @@ function describe(progress: Exclude<Progress, { kind: "notice" }>, seconds: numb
     const megabytes = `${Math.round(doneBytes / 1e6)}/${Math.round(totalBytes / 1e6)} MB`;
     return `download ${bar(doneBytes, totalBytes)} ${megabytes}, ${name}`;
   }
-  const { phase, done, total, resumed, tokens, score } = progress;
+  const { phase, done, total, resumed, tokens, paidUsd, score } = progress;
   const searching = phase === "optimize";
   // Rollouts read back from the journal took no time, so they say nothing of the pace.
   const left = done > resumed && done < total && (seconds / (done - resumed)) * (total - done);
@@ -59,6 +59,7 @@ function describe(progress: Exclude<Progress, { kind: "notice" }>, seconds: numb
     `${done}/${total} ${searching ? "of the budget" : "rollouts"}`,
     score !== undefined && `${phase === "run" ? "mean" : "best"} ${percent(score)}`,
     `${compact(tokens)} tokens`,
+    paidUsd && money(paidUsd),
     left && `${searching ? "up to" : "about"} ${duration(left)} left`,
   ];
   return `${phase.padEnd(8)} ${bar(done, total)} ${parts.filter(Boolean).join(", ")}`;
@@ -66,4 +67,13 @@ function describe(progress: Exclude<Progress, { kind: "notice" }>, seconds: numb
 
 function bar(done: number, total: number): string {
   return `[${"#".repeat(Math.floor((BAR_WIDTH * done) / (total || 1))).padEnd(BAR_WIDTH, ".")}]`;
+}
+
+function liveLine(terminal: NodeJS.WriteStream): (text: string) => void {
+  return (text) => {
+    terminal.cursorTo(0);
+    // A line that wrapped could not be drawn over. Some terminals give no width.
+    terminal.write(text.slice(0, (terminal.columns || 120) - 1));
+    terminal.clearLine(1);
+  };
 }

@@ -6,7 +6,7 @@ import { type RunOptions, RunSchema } from "../protocol/options.ts";
 import { EXIT } from "./exit-codes.ts";
 import { addFlags, type Display } from "./flags.ts";
 import { withProgress } from "./progress.ts";
-import { mishapsInWords, percent, printable, printResult, table, usageInWords } from "./words.ts";
+import { billRows, mishapsInWords, percent, printable, printResult, table } from "./words.ts";
 
 export async function addRunCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("run").description("score one set of prompts on a task's rows");
@@ -23,7 +23,7 @@ export async function addRunCommand(program: Command, signal: AbortSignal): Prom
   });
 }
 
-function inWords({ mean, ci95, n, failed, mishaps, usage, out }: RunResult): string {
+function inWords({ mean, ci95, n, failed, mishaps, out, ...bill }: RunResult): string {
   return table([
     [
       "score",
@@ -33,7 +33,7 @@ function inWords({ mean, ci95, n, failed, mishaps, usage, out }: RunResult): str
     ],
     ["rows", `${n - failed} scored${mishapsInWords(mishaps)}`],
     failed > 0 && ["left out", `${counted(failed, "row")} with an error and no score`],
-    ["used", usageInWords(usage)],
+    ...billRows(bill),
     ["answers", join(out, "predictions.jsonl")],
   ]);
 }

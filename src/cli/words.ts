@@ -1,6 +1,7 @@
 import { counted } from "../base/text.ts";
 import type { Usage } from "../model/usage.ts";
 import type { Mishaps } from "../protocol/recorder.ts";
+import type { Bill } from "../protocol/spending.ts";
 import type { Display } from "./flags.ts";
 
 /** Text from a file or a server must not be able to steer the terminal. */
@@ -48,8 +49,20 @@ export function duration(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function usageInWords({ model_calls, total_tokens }: Usage): string {
-  return `${counted(model_calls, "model call")}, ${compact(total_tokens)} tokens`;
+export function money(usd: number): string {
+  return `$${usd === 0 || usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(2))}`;
+}
+
+export function usageInWords({ model_calls, total_tokens, estimated_calls, cost_usd }: Usage): string {
+  const estimated = estimated_calls > 0 ? ` (estimated for ${counted(estimated_calls, "call")})` : "";
+  const cost = cost_usd === null ? "price unknown" : money(cost_usd);
+  return `${counted(model_calls, "model call")}, ${compact(total_tokens)} tokens${estimated}, ${cost}`;
+}
+
+export function billRows({ usage, paid, notices }: Bill): [string, string][] {
+  const rows: [string, string][] = [["used", usageInWords(usage)]];
+  if (paid.model_calls !== usage.model_calls) rows.push(["paid for", usageInWords(paid)]);
+  return [...rows, ...notices.map((notice): [string, string] => ["note", notice])];
 }
 
 /** A note in brackets, or nothing. */

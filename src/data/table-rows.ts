@@ -1,12 +1,8 @@
 import { SetupError } from "../base/errors.ts";
 import { asText, fold, quote } from "../base/text.ts";
+import type { DataChoice } from "./options.ts";
 import type { Row, SplitName } from "./row.ts";
 import { readTable, type Table } from "./table.ts";
-
-export interface ColumnChoice {
-  inputColumn?: string;
-  answerColumn?: string;
-}
 
 /** Usual column names, in tiers: a later tier counts only when no earlier name is there. */
 const INPUT_NAMES = [
@@ -30,7 +26,7 @@ const SPLIT_SPELLINGS = new Map<string, SplitName>([
 ]);
 
 /** Reads a file of examples: a column of inputs, a column of answers, and perhaps `id` and `split`. */
-export async function readRows(path: string, choice: ColumnChoice): Promise<Row<string, string>[]> {
+export async function readRows(path: string, choice: DataChoice): Promise<Row<string, string>[]> {
   const inputNames = choice.inputColumn === undefined ? INPUT_NAMES : [[choice.inputColumn]];
   const answerNames = choice.answerColumn === undefined ? ANSWER_NAMES : [[choice.answerColumn]];
   const table = await readTable(path, (names) =>

@@ -1,67 +1,98 @@
 import { SetupError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import type { ModelEntry, Price, Registry } from "./registry.ts";
+import { type Target, targetsAt } from "./targets.ts";
 
 const LOCAL_PREFIX = "local:";
 export const EMBEDDED_MODEL = `${LOCAL_PREFIX}HuggingFaceTB/SmolLM2-360M-Instruct`;
-const OPENAI_URL = "https://api.openai.com/v1";
 
-/** A model and where it is served. It holds no key, so it can be stored or sent. */
-export type ModelAddress = { name: string; local: string } | { name: string; baseUrls: string[] };
+/** A model, where it is served, and what it costs. It names keys but holds none. */
+export type ModelAddress = {
+  name: string;
+  price?: Price;
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  maxConcurrency?: number;
+} & ({ local: string } | { targets: Target[] });
 
-export function taskModelAddress(name: string | undefined, baseUrl: string | undefined): ModelAddress {
-  if (name === undefined && baseUrl !== undefined) {
+export interface ModelChoice {
+  name?: string;
+  baseUrl?: string;
+}
+
+export type Models<T> = Record<"task" | "reflection" | "judge", T>;
+
+/** The reflection and judge models take from the task model whatever they do not set themselves. */
+export function findModels(
+  registry: Registry,
+  { task, reflection, judge }: Models<ModelChoice>,
+): Models<ModelAddress> {
+  if (task.name === undefined && task.baseUrl !== undefined) {
     throw new SetupError({
       problem: "--base-url is given, but no model.",
       mend: "Add --model with the name that the endpoint serves.",
     });
   }
-  return addressOf(name ?? EMBEDDED_MODEL, baseUrl);
+  const taskName = task.name ?? EMBEDDED_MODEL;
+  const main = addressOf(registry, taskName, task.baseUrl);
+  const helper = ({ name = taskName, baseUrl }: ModelChoice) =>
+    name === taskName && baseUrl === undefined ? main : addressOf(registry, name, baseUrl, main);
+  const found = { task: main, reflection: helper(reflection), judge: helper(judge) };
+
+  // Where OpenAI itself is called, OPENAI_API_KEY is OpenAI's, and no other server may borrow it.
+  const targets = Object.values(found).flatMap((address) => ("targets" in address ? address.targets : []));
+  if (targets.some(({ provider, borrowsKey }) => provider === "openai" && !borrowsKey)) {
+    for (const target of targets) if (target.borrowsKey) target.keyVariable = undefined;
+  }
+  return found;
 }
 
-/** A second model, which takes from the task model whatever it does not set itself. */
-export function helperModelAddress(
-  taskModel: ModelAddress,
-  name: string | undefined,
+/** What tells one served model from another. A list of URLs counts as one place. */
+export function placeOf(address: ModelAddress): string[] {
+  return "targets" in address ? address.targets.map(({ baseUrl }) => baseUrl).sort() : [address.name];
+}
+
+function addressOf(
+  registry: Registry,
+  name: string,
   baseUrl: string | undefined,
+  beside?: ModelAddress,
 ): ModelAddress {
-  const taskUrls = "baseUrls" in taskModel ? taskModel.baseUrls.join(",") : undefined;
-  const model = name ?? taskModel.name;
-  return addressOf(model, baseUrl ?? (model.startsWith(LOCAL_PREFIX) ? undefined : taskUrls));
-}
-
-function addressOf(name: string, baseUrl: string | undefined): ModelAddress {
-  if (name.startsWith(LOCAL_PREFIX)) {
-    if (baseUrl === undefined) return { name, local: name.slice(LOCAL_PREFIX.length) };
+  const entry = entryFor(registry, name);
+  const { id, api } = entry;
+  const known = {
+    name: id,
+    price: entry.price,
+    contextWindow: entry.context_window,
+    maxOutputTokens: entry.max_output_tokens,
+    maxConcurrency: entry.max_concurrency,
+  };
+  if (id.startsWith(LOCAL_PREFIX)) {
+    if (baseUrl === undefined)
+      return { ...known, price: { input: 0, output: 0 }, local: id.slice(LOCAL_PREFIX.length) };
     throw new SetupError({
       problem: `${name} runs in this process, so it has no URL.`,
       mend: "Name the model that the endpoint serves, or leave the URL out.",
     });
   }
-  const { TASK_ENDPOINTS, VLLM_BASE_URL, OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
-  const urls =
-    baseUrl ?? (TASK_ENDPOINTS || VLLM_BASE_URL || OPENAI_BASE_URL || (OPENAI_API_KEY && OPENAI_URL));
-  if (!urls) {
-    throw new SetupError({
-      problem: `No endpoint is set for the model ${quote(name)}.`,
-      mend: `Add --base-url, set OPENAI_API_KEY for OpenAI, or write ${LOCAL_PREFIX}<Hub id or path>.`,
-    });
+
+  const given = baseUrl ?? entry.url ?? registry.providers.get(entry.provider ?? "")?.url;
+  if (given === undefined && beside && "targets" in beside) {
+    return { ...known, targets: beside.targets.map((target) => ({ ...target, id, api })) };
   }
-  return { name, baseUrls: urls.split(",").map((url) => checkedUrl(url.trim())) };
+  const { TASK_ENDPOINTS, VLLM_BASE_URL, OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
+  const openAi = OPENAI_API_KEY && registry.providers.get("openai")?.url;
+  const urls = given ?? (TASK_ENDPOINTS || VLLM_BASE_URL || OPENAI_BASE_URL || openAi);
+  if (urls) return { ...known, targets: targetsAt(urls, entry, registry) };
+  throw new SetupError({
+    problem: `No endpoint is set for the model ${quote(name)}.`,
+    mend: `Add --base-url, or write it as <provider>:<id> with one of: ${[...registry.providers.keys(), "local"].join(", ")}.`,
+  });
 }
 
-function checkedUrl(text: string): string {
-  const url = URL.parse(text);
-  if (url?.username || url?.password || url?.search) {
-    throw new SetupError({
-      problem: `The base URL for ${url.host} holds a password or a query, which could end up in a log.`,
-      mend: "Take it out, and put the key in OPENAI_API_KEY.",
-    });
-  }
-  if (url?.protocol === "http:" || url?.protocol === "https:") {
-    return text.replace(/\/(chat\/completions\/?)?$/, "");
-  }
-  throw new SetupError({
-    problem: `${quote(text)} is not a URL.`,
-    mend: "Write it in full, as in http://localhost:8000/v1.",
-  });
+/** A registry name, `provider:id`, or any other id. */
+function entryFor({ models, providers }: Registry, name: string): ModelEntry & { id: string } {
+  const [, provider = "", id = ""] = /^([^:]+):(.+)$/.exec(name) ?? [];
+  const spelled = providers.has(provider) ? { provider, id } : { id: name };
+  return { ...spelled, ...models.get(name) };
 }

@@ -1,136 +1,178 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { statSync } from "node:fs";
 import pLimit from "p-limit";
-import pRetry from "p-retry";
-import { canonicalJson } from "../base/digest.ts";
-import { PausedError } from "../base/errors.ts";
+import { canonicalJson, digest } from "../base/digest.ts";
 import { at } from "../base/lists.ts";
 import type { OnProgress } from "../base/progress.ts";
 import { together } from "../base/waves.ts";
-import type { ModelAddress } from "./address.ts";
-import { RefusedError, TransientError } from "./errors.ts";
+import { adaptiveLimit } from "./adaptive-limit.ts";
+import { type ModelAddress, placeOf } from "./address.ts";
+import { balanced } from "./balancer.ts";
+import type { Cache } from "./cache.ts";
+import type { CostCap } from "./cost-cap.ts";
+import { RefusedError } from "./errors.ts";
+import { persist } from "./retry.ts";
 import type { ChatRequest, Completion, Endpoint, EndpointFacts } from "./types.ts";
-
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 30_000;
-/** A server that asks for a longer wait is better left, and the work resumed later. */
-const LONGEST_ASKED_WAIT_MS = 120_000;
+import { type Usage, usageOf } from "./usage.ts";
 
 export interface Model {
   name: string;
   /** Checks that the model can be reached, downloading it if need be. Spends nothing. */
   open(): Promise<EndpointFacts>;
+  contextWindow(): Promise<number | undefined>;
   /** Throws RefusedError for this request's own fault, PausedError for an outage, else SetupError. */
-  complete(request: ChatRequest): Promise<Completion>;
+  complete(request: ChatRequest): Promise<Completion & { usage: Usage }>;
 }
 
 export interface ClientOptions {
   concurrency: number;
   retries: number;
+  timeoutMs: number;
+  cache: Cache;
+  costCap?: CostCap;
   signal: AbortSignal;
   onProgress: OnProgress;
+  /** Told of each reply that did not come from the cache. */
+  onPaid(model: string, usage: Usage): void;
+  /** Told of each notice on a reply, cached or not. */
+  onNotice(text: string): void;
 }
 
 export interface Client {
   model(address: ModelAddress): Model;
+  /** Names a model that will be needed later. It is tried before the first call that costs anything. */
+  willNeed(address: ModelAddress): void;
   close(): Promise<void>;
 }
 
-/** The one way to reach a model. All of a client's models share its limit on calls in flight. */
-export function createClient({ concurrency, retries, signal, onProgress }: ClientOptions): Client {
+const PROBE: ChatRequest = {
+  messages: [{ role: "user", content: "Say OK." }],
+  seed: 0,
+  temperature: 1,
+  maxTokens: 16,
+};
+
+/** The one way to reach a model. It touches no endpoint until the cache misses. */
+export function createClient(options: ClientOptions): Client {
+  const { concurrency, retries, cache, costCap, signal } = options;
   const limit = pLimit(concurrency);
-  const models = new Map<string, Model>();
+  const models = new Map<string, Model & { prove(): Promise<void> }>();
+  const needed = new Set<{ prove(): Promise<void> }>();
   const opened: Endpoint[] = [];
 
-  async function persist<T>(
-    place: string,
-    tries: number,
-    call: (signal: AbortSignal) => Promise<T>,
-  ): Promise<T> {
-    // A signal per call, so that listeners do not pile up on the caller's.
-    const own = AbortSignal.any([signal]);
-    const attempt = () => {
-      own.throwIfAborted();
-      return call(own);
-    };
-    try {
-      return await pRetry(() => limit(attempt), {
-        retries: tries - 1,
-        minTimeout: FIRST_BACKOFF_MS,
-        maxTimeout: LONGEST_BACKOFF_MS,
-        randomize: true,
-        signal: own,
-        async shouldRetry({ error }) {
-          if (!(error instanceof TransientError) || (error.waitMs ?? 0) > LONGEST_ASKED_WAIT_MS) return false;
-          await sleep(Math.max(0, error.waitMs ?? 0), undefined, { signal: own });
-          return true;
-        },
-      });
-    } catch (cause) {
-      signal.throwIfAborted();
-      if (!(cause instanceof TransientError)) throw cause;
-      throw new PausedError({
-        problem: `${place} is not answering (${cause.message}).`,
-        mend: "Check the URL and that the server is up, then run the same command again.",
-        cause,
-      });
-    }
-  }
+  function connect(address: ModelAddress) {
+    const place = placeOf(address).join(", ");
+    const cacheKey = (what: unknown) => digest([address.name, place, localFileStamp(address), what]);
+    const ownLimit = adaptiveLimit(Math.min(concurrency, address.maxConcurrency ?? concurrency));
 
-  function connect(address: ModelAddress): Model {
-    const place = "baseUrls" in address ? address.baseUrls.join(", ") : address.name;
-    let ready: Promise<{ endpoints: Endpoint[]; facts: EndpointFacts }> | undefined;
-    let calls = 0;
-
-    async function start() {
-      const endpoints = await endpointsAt(address, onProgress);
-      opened.push(...endpoints);
-      // A mistyped URL should be told at once, so it gets one more try and no long back-off.
-      const facts = await together(
-        endpoints.map((endpoint) => persist(place, 2, (own) => endpoint.open(own))),
-      );
-      return { endpoints, facts: at(facts, 0) };
-    }
-    const started = () => (ready ??= start());
+    const start = once(async () => {
+      const endpoint = await endpointAt(address, options);
+      opened.push(endpoint);
+      // A mistyped URL should be told at once, so it gets no long back-off.
+      const facts = await persist({ place, retries: 1, signal }, (own) => endpoint.open(own));
+      cache.set(cacheKey("facts"), facts);
+      return { endpoint, facts };
+    });
 
     async function send(request: ChatRequest): Promise<Completion> {
-      const { endpoints } = await started();
-      const next = () => at(endpoints, calls++ % endpoints.length);
-      return withoutThinking(await persist(place, retries + 1, (own) => next().complete(request, own)));
+      const { endpoint } = await start();
+      const attempt = (own: AbortSignal) => {
+        own.throwIfAborted();
+        return endpoint.complete(request, own);
+      };
+      const completion = await persist({ place, retries, signal }, (own) =>
+        ownLimit(() => limit(attempt, own)),
+      );
+      options.onPaid(address.name, usageOf(completion, address.price));
+      return completion;
     }
 
-    return {
+    function buy(asked: ChatRequest): Promise<Completion> {
+      const { price, maxOutputTokens: modelCap } = address;
+      const request = {
+        ...asked,
+        maxTokens: asked.maxTokens && Math.min(asked.maxTokens, modelCap ?? Infinity),
+      };
+      const costsMoney = price && price.input + price.output > 0;
+      return costCap && costsMoney ? costCap.spend({ request, price, modelCap, send }) : send(request);
+    }
+
+    const model = {
       name: address.name,
-      open: async () => (await started()).facts,
-      complete: (request) =>
-        send(request).catch((error) => {
-          // A server may count the output cap against its window. Without one, it uses the room left.
-          const capMayBeAtFault = "baseUrls" in address && request.maxTokens !== undefined;
-          if (!(error instanceof RefusedError && error.reason === "too_long" && capMayBeAtFault)) throw error;
-          return send({ ...request, maxTokens: undefined });
-        }),
+      open: async () => (await start()).facts,
+      contextWindow: async () =>
+        address.contextWindow ??
+        (cache.get<EndpointFacts>(cacheKey("facts")) ?? (await start()).facts).contextWindow,
+
+      /** A model that its endpoint does not list may be mistyped, and only a call can tell. */
+      prove: once(async () => {
+        if (!(await start()).facts.unlisted) return;
+        await buy(PROBE).catch((error) =>
+          error instanceof RefusedError ? undefined : Promise.reject(error),
+        );
+      }),
+
+      async complete(request: ChatRequest) {
+        signal.throwIfAborted();
+        const key = cacheKey(request);
+        let completion = cache.get<Completion>(key);
+        if (!completion) {
+          await together<unknown>([
+            start(),
+            ...[...needed].filter((other) => other !== model).map((other) => other.prove()),
+          ]);
+          completion = withoutThinking(await buy(request));
+          cache.set(key, completion);
+          needed.delete(model);
+        }
+        for (const notice of completion.notices ?? []) options.onNotice(notice);
+        return { ...completion, usage: usageOf(completion, address.price) };
+      },
     };
+    return model;
+  }
+
+  function model(address: ModelAddress) {
+    const key = canonicalJson(address);
+    const found = models.get(key) ?? connect(address);
+    models.set(key, found);
+    return found;
   }
 
   return {
-    model(address) {
-      const key = canonicalJson(address);
-      const model = models.get(key) ?? connect(address);
-      models.set(key, model);
-      return model;
-    },
+    model,
+    willNeed: (address) => void needed.add(model(address)),
     async close() {
       await Promise.all(opened.map((endpoint) => endpoint.close()));
     },
   };
 }
 
-async function endpointsAt(address: ModelAddress, onProgress: OnProgress): Promise<Endpoint[]> {
+function once<T>(make: () => T): () => T {
+  let made: { value: T } | undefined;
+  return () => {
+    made ??= { value: make() };
+    return made.value;
+  };
+}
+
+async function endpointAt(
+  address: ModelAddress,
+  { onProgress, timeoutMs }: ClientOptions,
+): Promise<Endpoint> {
   if ("local" in address) {
     const { localEndpoint } = await import("./local/endpoint.ts");
-    return [localEndpoint(address.local, onProgress)];
+    return localEndpoint(address.local, onProgress);
   }
-  const { httpEndpoint } = await import("./http-endpoint.ts");
-  return address.baseUrls.map((url) => httpEndpoint(address.name, url));
+  const { httpEndpoint } = await import("./http/endpoint.ts");
+  const endpoints = new Map(
+    address.targets.map((target) => [target.baseUrl, httpEndpoint({ ...target, timeoutMs })]),
+  );
+  return balanced(endpoints, (text) => onProgress({ kind: "notice", text }));
+}
+
+/** New weights saved over the old ones must not get the old ones' replies. */
+function localFileStamp(address: ModelAddress): number | undefined {
+  return "local" in address ? statSync(address.local, { throwIfNoEntry: false })?.mtimeMs : undefined;
 }
 
 /** Reasoning is no part of a reply. Servers may leave out the opening tag, and a cut loses the closing one. */

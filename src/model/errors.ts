@@ -3,7 +3,7 @@ export class RefusedError extends Error {
   override readonly name = "RefusedError";
 
   constructor(
-    readonly reason: "too_long" | "filtered",
+    readonly reason: "too_long" | "filtered" | "rejected",
     message: string,
   ) {
     super(message);
@@ -16,8 +16,12 @@ export class TransientError extends Error {
 
   constructor(
     message: string,
-    /** How long the server asked us to wait. */
-    readonly waitMs?: number,
+    readonly details: {
+      /** How long the server asked us to wait. */
+      waitMs?: number;
+      /** Too many calls were in flight: a rate limit, or a full queue. */
+      overloaded?: boolean;
+    } = {},
   ) {
     super(message);
   }

@@ -43,7 +43,16 @@ export interface Completion {
   /** `length` when the reply was cut off. Servers use many other words. */
   finishReason: string;
   inputTokens: number;
+  /** All that is billed as output, reasoning included. */
   outputTokens: number;
+  /** The part of the input that the provider bills at its lower price. */
+  cachedInputTokens?: number;
+  /** The server gave no token counts, so these are our estimates. */
+  estimated?: boolean;
+  /** What the call cost, where the server says. */
+  costUsd?: number;
+  /** How this call differed from what was asked, or why it is in doubt. The same cause gives the same words. */
+  notices?: string[];
 }
 
 export interface EndpointFacts {
@@ -51,6 +60,21 @@ export interface EndpointFacts {
   contextWindow?: number;
   /** The endpoint is alive but does not list the model, so only a call can tell whether it serves it. */
   unlisted?: boolean;
+}
+
+/** Where an HTTP endpoint is, and what the registry knows of it. */
+export interface HttpTarget {
+  /** The model's id, as the server knows it. */
+  id: string;
+  baseUrl: string;
+  /** A provider of the registry, such as `openai` or `ollama`. Unknown for a bare URL. */
+  provider?: string;
+  /** The variable that holds the key for this URL. No other key may be sent. */
+  keyVariable?: string;
+  /** The route to start with. */
+  api?: "chat" | "responses";
+  /** The longest that a call may take. */
+  timeoutMs: number;
 }
 
 /** One place that serves a model. It makes a single try: limits and retries belong to the client. */

@@ -1,7 +1,5 @@
-import { flagOf } from "../base/text.ts";
-import { parseOptions } from "../base/validate.ts";
 import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
-import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
+import { type OptimizeOptions, parseJobOptions } from "../protocol/options.ts";
 import { runJob } from "../protocol/run-job.ts";
 import { resolveMethod } from "./methods.ts";
 
@@ -9,6 +7,6 @@ import { resolveMethod } from "./methods.ts";
 export function optimize(options: OptimizeOptions & { phase?: "all" | "test" }): Promise<JobResult>;
 export function optimize(options: OptimizeOptions): Promise<JobResult | PhaseResult>;
 export async function optimize(options: OptimizeOptions): Promise<JobResult | PhaseResult> {
-  const settings = parseOptions(JobSchema, options, flagOf);
+  const settings = parseJobOptions(options);
   return runJob(settings, await resolveMethod(settings));
 }

@@ -5,7 +5,7 @@ import { flagOf, quote } from "../base/text.ts";
 import { parseOptions } from "../base/validate.ts";
 import { wave } from "../base/waves.ts";
 import type { Row } from "../data/row.ts";
-import { totalUsage, type Usage } from "../model/usage.ts";
+import { totalUsage } from "../model/usage.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 import { type Interval, tidy } from "../stats/evidence.ts";
 import { wilsonInterval } from "../stats/wilson.ts";
@@ -13,13 +13,14 @@ import { storedBundle } from "./job.ts";
 import { type RunOptions, RunSchema, type RunSettings } from "./options.ts";
 import { candidateOf, type Mishaps, mishaps, nothingScored, openRecorder } from "./recorder.ts";
 import { pairedSeeds } from "./seeds.ts";
+import { type Bill, byRole, spendingOf } from "./spending.ts";
 import { type Folder, inFolder } from "./store/folder.ts";
 import { FILES } from "./store/layout.ts";
 import { defaultFolder } from "./store/manifest.ts";
 import { FORMAT_VERSION, writeLines, writeSealed } from "./store/sealed.ts";
 import { rowsDigest, type Workbench, warnOfQuotedRows, withWorkbench } from "./workbench.ts";
 
-export interface RunResult {
+export interface RunResult extends Bill {
   /** `paused` when an outage kept some rows from running. The same call tries those again. */
   status: "completed" | "paused";
   /** Rows asked for. */
@@ -30,7 +31,6 @@ export interface RunResult {
   /** Rows with no score, from an outage or a fault in the task's code. */
   failed: number;
   mishaps: Mishaps;
-  usage: Usage;
   /** The cause of the pause and its mend. */
   error: string | null;
   out: string;
@@ -55,7 +55,7 @@ export async function run(options: RunOptions): Promise<RunResult> {
     };
     const out = settings.out ?? (await defaultFolder(`${identity.task}-run`, "run", manifest));
     return inFolder(out, "run", manifest, bench.meter.notify, async (folder) =>
-      summarize(folder, rows, await runRows(bench, folder, rows, settings.seed)),
+      summarize(bench, folder, rows, await runRows(bench, folder, rows, settings.seed)),
     );
   });
 }
@@ -86,7 +86,7 @@ function chosenRows(bench: Workbench, { split, splits, only, offset, limit }: Ru
 async function runRows(bench: Workbench, folder: Folder, rows: Row[], seed: number) {
   const runtime = bench.runtime("evaluation");
   const recorder = await openRecorder(bench, folder, { file: [FILES.records], phase: "run", runtime });
-  if (recorder.earlierLines.length < rows.length) await runtime.model.open();
+  await bench.account.open(folder);
   const candidate = candidateOf(bench.cell.seedBundle);
   const seeds = pairedSeeds(seed);
   const scored = { rows: 0, total: 0 };
@@ -115,6 +115,7 @@ async function runRows(bench: Workbench, folder: Folder, rows: Row[], seed: numb
 }
 
 async function summarize(
+  bench: Workbench,
   folder: Folder,
   rows: Row[],
   endings: (RolloutRecord | PausedError)[],
@@ -131,6 +132,7 @@ async function summarize(
     ...prediction(ending),
   }));
   await writeLines(folder.file(FILES.predictions), predictions);
+  const usage_by_role = byRole(spendingOf(records));
   const summary = {
     status: outage ? ("paused" as const) : ("completed" as const),
     n: rows.length,
@@ -138,7 +140,9 @@ async function summarize(
     ci95: scores.length > 0 ? wilsonInterval(mean(scores), scores.length) : null,
     failed: rows.length - scores.length,
     mishaps: mishaps(records),
-    usage: totalUsage(records.map(({ usage }) => usage)),
+    usage: totalUsage(Object.values(usage_by_role)),
+    usage_by_role,
+    ...bench.account.statement(),
     error: outage?.message ?? null,
   };
   await writeSealed(folder.file(FILES.summary), "run-summary", summary);
@@ -147,6 +151,17 @@ async function summarize(
 
 function prediction(ending: RolloutRecord | PausedError) {
   if (ending instanceof PausedError) return { answer: null, score: null, error: ending.problem };
-  const { answer, score, error, feedback, final_output, stop_reason, usage, latency_seconds } = ending;
-  return { answer, score, error, feedback, final_output, stop_reason, usage, latency_s: latency_seconds };
+  const { answer, score, error, feedback, final_output, stop_reason, notices, usage, latency_seconds } =
+    ending;
+  return {
+    answer,
+    score,
+    error,
+    feedback,
+    final_output,
+    stop_reason,
+    notices,
+    usage,
+    latency_s: latency_seconds,
+  };
 }

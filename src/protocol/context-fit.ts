@@ -2,6 +2,7 @@ import { clip } from "../base/text.ts";
 import type { Model } from "../model/client.ts";
 import { RefusedError } from "../model/errors.ts";
 import type { ChatRequest, Completion } from "../model/types.ts";
+import type { Usage } from "../model/usage.ts";
 
 const USUAL_WINDOW = 65_536;
 /** Kept free for a reply that has no cap, and the cap once a server has refused a larger one. */
@@ -15,7 +16,7 @@ const MOST_RETRIES = 5;
 
 export interface Fitted {
   /** Absent when the model refused the request even so. */
-  completion?: Completion;
+  completion?: Completion & { usage: Usage };
   /** How much of the prompt was sent. */
   sentChars: number;
 }
@@ -27,7 +28,7 @@ export async function completeWithinWindow(
   request: Omit<ChatRequest, "messages">,
 ): Promise<Fitted> {
   const window =
-    Number(process.env.REFLECTION_CONTEXT_LIMIT) || (await model.open()).contextWindow || USUAL_WINDOW;
+    Number(process.env.REFLECTION_CONTEXT_LIMIT) || (await model.contextWindow()) || USUAL_WINDOW;
   const replyTokens = Math.min(request.maxTokens ?? MODEST_REPLY_TOKENS, Math.floor(window * 0.75));
   const room = Math.floor(((window - replyTokens - SPARE_TOKENS) / 1.02) * CHARS_PER_TOKEN);
   let sentChars =

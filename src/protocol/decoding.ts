@@ -33,6 +33,13 @@ export function reflectionDecoding(settings: JobSettings, model: ModelAddress): 
   };
 }
 
+export function judgeDecoding(model: ModelAddress): Decoding {
+  return {
+    temperature: TEMPERATURE.evaluation,
+    maxTokens: "local" in model ? LOCAL_MAX_TOKENS.reflection : undefined,
+  };
+}
+
 /** Names every field, so that a stored job shows which were left to the server. */
 export function storedDecoding({ temperature, topP, maxTokens, repetitionPenalty, thinking }: Decoding) {
   return {

@@ -3,11 +3,11 @@ import { digest } from "../base/digest.ts";
 import { sum } from "../base/lists.ts";
 import { wave } from "../base/waves.ts";
 import type { Row } from "../data/row.ts";
-import { totalUsage, type Usage } from "../model/usage.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 import { tidy } from "../stats/evidence.ts";
 import type { Job, StoredBundle } from "./job.ts";
 import { candidateOf, openRecorder } from "./recorder.ts";
+import { type Spending, spendingOf } from "./spending.ts";
 import { FILES } from "./store/layout.ts";
 import { readSealed, writeSealed } from "./store/sealed.ts";
 import { rowsDigest } from "./workbench.ts";
@@ -24,7 +24,7 @@ export interface Contest {
   rival: Evaluation;
   /** The rows that both sides could score. */
   pairs: { row: Row; before: number; after: number }[];
-  usage: Usage;
+  usage: Spending;
 }
 
 export async function contest(
@@ -44,8 +44,8 @@ export async function contest(
     const [before, after] = [baseline.records[index]?.score, other.records[index]?.score];
     return typeof before === "number" && typeof after === "number" ? [{ row, before, after }] : [];
   });
-  const paid = [...new Set([baseline, other])].flatMap(({ records }) => records.map(({ usage }) => usage));
-  return { baseline, rival: other, pairs, usage: totalUsage(paid) };
+  const paid = [...new Set([baseline, other])].flatMap(({ records }) => records);
+  return { baseline, rival: other, pairs, usage: spendingOf(paid) };
 }
 
 export function meanOf(pairs: Contest["pairs"], side: "before" | "after"): number {
@@ -92,7 +92,7 @@ async function evaluate(
       identity,
       records,
       usage: {
-        task: totalUsage(records.map(({ usage }) => usage)),
+        ...spendingOf(records),
         service_seconds: tidy(sum(records.map(({ latency_seconds }) => latency_seconds))),
       },
     });

@@ -1,4 +1,4 @@
-import { totalUsage, type Usage } from "../model/usage.ts";
+import { totalsByKey, totalUsage, type Usage } from "../model/usage.ts";
 import type { Interval } from "../stats/evidence.ts";
 import type { Verdict } from "../stats/paired.ts";
 import { promptsOf } from "../teams/bundle.ts";
@@ -6,12 +6,13 @@ import type { Job } from "./job.ts";
 import type { Mishaps } from "./recorder.ts";
 import type { Optimization } from "./search-phase.ts";
 import type { FallbackReason, Selection } from "./selection.ts";
+import { type Bill, byRole } from "./spending.ts";
 import { FILES } from "./store/layout.ts";
 import { writeSealed } from "./store/sealed.ts";
 import type { TestOutcome } from "./test-phase.ts";
 
 /** A finished job. Means run from 0 to 1; `_pp` is in percentage points. */
-export interface JobResult {
+export interface JobResult extends Bill {
   status: "completed";
   cell_id: string;
   verdict: Verdict;
@@ -37,8 +38,7 @@ export interface JobResult {
   unusable_reflections: number;
   charged: number;
   budget: number;
-  /** Of all three phases, reflection included. */
-  usage: Usage;
+  usage_by_phase: Record<"optimize" | "validate" | "test", Usage>;
   /** The deployed prompts, by role. */
   prompts: Record<string, string>;
   out: string;
@@ -59,7 +59,23 @@ export async function sealResult(
   const { cell, cell_id, protocol_conformant, registry_key, source_tables, condition_id } = folder.manifest;
   const { status, stop_reason, budget, usage, elapsed_seconds } = optimization;
   const { schema: _schema, format_version: _version, sha256: _seal, ...tested } = test;
-  const total = totalUsage([usage.task, usage.judge, usage.reflection, selection.usage, test.usage]);
+  const phases = {
+    optimize: byRole({ by_role: optimization.usage_by_role, judge: usage.judge }, usage.reflection),
+    validate: byRole(selection.usage),
+    test: byRole(test.usage),
+  };
+  const total = (parts: Record<string, Usage>) => totalUsage(Object.values(parts));
+  const usage_by_role = totalsByKey(Object.values(phases));
+  const bill = {
+    usage: total(usage_by_role),
+    usage_by_role,
+    usage_by_phase: {
+      optimize: total(phases.optimize),
+      validate: total(phases.validate),
+      test: total(phases.test),
+    },
+    ...bench.account.statement(),
+  };
   await writeSealed(folder.file(FILES.result), "job-result", {
     status: "completed",
     protocol_conformant,
@@ -80,7 +96,7 @@ export async function sealResult(
       validation_delta: selection.validation_delta,
     },
     test: tested,
-    usage: total,
+    ...bill,
   });
   return {
     status: "completed",
@@ -103,7 +119,7 @@ export async function sealResult(
     unusable_reflections: optimization.unusable_reflections,
     charged: budget.charged,
     budget: budget.maximum,
-    usage: total,
+    ...bill,
     prompts: promptsOf(selection.deployed_bundle),
     out: folder.path,
   };

@@ -2,7 +2,7 @@ import { digest } from "../base/digest.ts";
 import { counted } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import type { Splits } from "../data/splits.ts";
-import { helperModelAddress, type ModelAddress } from "../model/address.ts";
+import type { ModelAddress } from "../model/address.ts";
 import type { Decoding } from "../model/types.ts";
 import { FEWEST_ROWS_FOR_A_VERDICT } from "../stats/paired.ts";
 import { type Bundle, bundleDigest } from "../teams/bundle.ts";
@@ -39,11 +39,7 @@ export function storedBundle({ roles, demos, metadata }: Bundle): StoredBundle {
 
 /** Settles all about a job that costs nothing. */
 export function planJob(settings: JobSettings, bench: Workbench, method: Method): JobPlan {
-  const address = helperModelAddress(
-    bench.address,
-    settings.reflectionModel ?? (process.env.REFLECTION_MODEL_ID || undefined),
-    settings.reflectionBaseUrl ?? (process.env.REFLECTION_MODEL_BASE_URL || undefined),
-  );
+  const address = bench.models.reflection;
   const reflection = { address, decoding: reflectionDecoding(settings, address) };
   const splits = bench.splits();
   if (splits.test.length < FEWEST_ROWS_FOR_A_VERDICT) {
@@ -103,6 +99,7 @@ function manifestOf(
     initial_bundle_sha256: bench.identity.seed_prompts_sha256,
     evaluation_decoding: bench.identity.evaluation_decoding,
     scorer_id: bench.cell.codeId,
+    judge_model: bench.identity.judge_model,
     split_sha256: digest([splitHash, rowsSha256]),
     paired_seed_schema:
       settings.preset === "paper" ? "mas-promptbench-paired-evaluation-seed" : "teamtune-row-seed",

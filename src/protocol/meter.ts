@@ -27,6 +27,10 @@ export class Meter {
     this.#update({ tokens: this.#work.tokens + count });
   }
 
+  paid(usd: number | null): void {
+    this.#work = { ...this.#work, paidUsd: usd ?? undefined };
+  }
+
   score(score: number | undefined): void {
     this.#update({ score });
   }

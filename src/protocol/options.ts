@@ -1,23 +1,21 @@
 import { z } from "zod";
+import { about, count, nameOr, text } from "../base/fields.ts";
 import type { OnProgress } from "../base/progress.ts";
+import { flagOf } from "../base/text.ts";
+import { parseOptions } from "../base/validate.ts";
+import { DATA_OPTIONS } from "../data/options.ts";
+import { SCORER_OPTIONS } from "../tasks/scorers/options.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
 import type { Optimizer } from "./search.ts";
 
-// Each option is declared once, here. The command's flags and their help come from these schemas.
-
-const text = () => z.string().regex(/\S/, "Give it some text");
-const count = (least: number) => z.int().min(least);
-const about = (value: string, description: string) => ({ value, description });
-const pathOrObject = <T>() =>
-  z.custom<string | T>((value) => (typeof value === "string" || typeof value === "object") && Boolean(value));
-
 const SHARED = {
-  task: pathOrObject<TaskDefinition>().meta(about("path", "a data file, or a module that exports a task")),
+  task: nameOr<TaskDefinition>().meta(
+    about("path", "a data file, hf:org/name, or a module that exports a task"),
+  ),
   prompt: text().optional().meta(about("text", "what the team is to do")),
   prompts: text().optional().meta(about("path", "start from a finished job, or a folder of <role>.txt")),
-  inputColumn: text().optional().meta(about("name", "the data file's column of inputs")),
-  answerColumn: text().optional().meta(about("name", "the data file's column of right answers")),
-  scorer: z.enum(["exact"]).optional().meta(about("name", "how a data file's answers are scored")),
+  ...DATA_OPTIONS,
+  ...SCORER_OPTIONS,
   splits: z
     .string()
     .regex(/^\d+\/\d+\/\d+$/, "Write the sizes as train/validation/test, as in 150/50/100")
@@ -32,10 +30,20 @@ const SHARED = {
   framework: text().default("native").meta(about("name", "what runs the agents")),
   model: text()
     .optional()
-    .meta(about("name", "a model's id, or local:<Hub id or path> (default: the embedded one)")),
+    .meta(
+      about(
+        "name",
+        "a registry name, provider:id, local:<Hub id or path>, or any id (default: the embedded one)",
+      ),
+    ),
   baseUrl: text()
     .optional()
-    .meta(about("url", "an OpenAI-compatible endpoint; a comma list is used in turn")),
+    .meta(about("url", "an OpenAI-compatible endpoint; a comma list shares the load")),
+  models: text()
+    .optional()
+    .meta(about("path", "a registry of your own models, with their URLs, keys and prices")),
+  judgeModel: text().optional().meta(about("name", "the model that judges answers (default: --model)")),
+  judgeBaseUrl: text().optional().meta(about("url", "its endpoint (default: --base-url)")),
   temperature: z
     .number()
     .min(0)
@@ -45,6 +53,25 @@ const SHARED = {
   maxTokens: count(1).optional().meta(about("n", "the most tokens in an agent's reply")),
   concurrency: count(1).max(4096).default(32).meta(about("n", "the most model calls in flight")),
   retries: count(0).max(100).default(5).meta(about("n", "further tries of a failed call before pausing")),
+  timeout: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(1800)
+    .meta(about("seconds", "the longest that a call may take")),
+  maxCost: z
+    .number()
+    .positive()
+    .optional()
+    .meta(about("dollars", "pause before the work has cost more than this")),
+  cache: z
+    .boolean()
+    .default(true)
+    .meta(about("", "ask again for replies that the cache holds, and store none")),
+  dryRun: z
+    .boolean()
+    .default(false)
+    .meta(about("", "show the plan and an estimate of its cost, and make no call")),
   seed: count(0)
     .max(2 ** 31 - 1)
     .default(0)
@@ -69,9 +96,9 @@ export const RunSchema = z.object({
 
 export const JobSchema = z.object({
   ...SHARED,
-  method: pathOrObject<Optimizer>()
+  method: nameOr<Optimizer>()
     .default("gepa")
-    .meta(about("name", "an optimizer, or a module that exports one")),
+    .meta(about("name|path", "an optimizer, or a module that exports one")),
   set: z.record(z.string(), z.unknown()).default({}),
   budget: count(1).default(600).meta(about("n", "the most rollouts that the search may use")),
   phase: z
@@ -88,3 +115,10 @@ export type OptimizeOptions = z.input<typeof JobSchema>;
 export type SharedSettings = z.output<z.ZodObject<typeof SHARED>>;
 export type RunSettings = z.output<typeof RunSchema>;
 export type JobSettings = z.output<typeof JobSchema>;
+
+export function parseJobOptions(options: unknown): JobSettings {
+  const settings = parseOptions(JobSchema, options, flagOf);
+  settings.reflectionModel ??= process.env.REFLECTION_MODEL_ID || undefined;
+  settings.reflectionBaseUrl ??= process.env.REFLECTION_MODEL_BASE_URL || undefined;
+  return settings;
+}

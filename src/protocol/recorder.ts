@@ -123,7 +123,12 @@ function stored(record: RolloutRecord, bundleSha256: string, { cell }: Workbench
     framework: cell.names.framework,
     model_id: cell.names.task_model,
     trace_id: digest([bundleSha256, record.example_id, record.request_seed]).slice(0, 24),
-    metadata: { bundle_sha256: bundleSha256, phase, scorer_metadata: { feedback: record.feedback } },
+    metadata: {
+      bundle_sha256: bundleSha256,
+      phase,
+      usage_by_component: { task: record.usage, judge: record.judge_usage },
+      scorer_metadata: { feedback: record.feedback },
+    },
   };
 }
 

@@ -1,7 +1,6 @@
 import { digest, sha256 } from "../base/digest.ts";
 import { occurrenceCounter } from "../base/lists.ts";
-import { RefusedError } from "../model/errors.ts";
-import { totalUsage, type Usage, usageOf } from "../model/usage.ts";
+import { totalUsage, type Usage } from "../model/usage.ts";
 import { completeWithinWindow } from "./context-fit.ts";
 import type { Job, JobPlan } from "./job.ts";
 import type { Reflection, ReflectionRequest } from "./search.ts";
@@ -26,19 +25,11 @@ export async function openReflector(
   { address, decoding }: JobPlan["reflection"],
 ) {
   const model = bench.client.model(address);
+  bench.client.willNeed(address);
   const journal = await folder.journal<Line>(FILES.search, "reflections.jsonl");
   const earlier = new Map(journal.earlier.map((line) => [`${line?.request_sha256} ${line?.seed}`, line]));
   const earlierSends = occurrenceCounter();
   const used: Line[] = [];
-
-  // The task model proves itself on the first row. A mistyped reflection model would show only
-  // after many rollouts were paid for, so one token is spent to be sure.
-  const unproven = (await model.open()).unlisted && model !== bench.client.model(bench.address);
-  if (unproven && earlier.size === 0) {
-    await model
-      .complete({ ...decoding, maxTokens: 1, seed: 0, messages: [{ role: "user", content: "Say OK." }] })
-      .catch((error) => (error instanceof RefusedError ? undefined : Promise.reject(error)));
-  }
 
   async function send(
     { prompt, label, temperature }: Required<ReflectionRequest>,
@@ -63,7 +54,7 @@ export async function openReflector(
       finish_reason: completion?.finishReason ?? null,
       ending,
       text,
-      usage: totalUsage(completion ? [usageOf(completion)] : []),
+      usage: totalUsage(completion ? [completion.usage] : []),
     } as const);
     folder.keep();
     await journal.append(line);

@@ -18,7 +18,8 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
     const plan = planJob(settings, bench, method);
     const { cell } = plan.manifest;
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
-    return inFolder(out, "job", plan.manifest, bench.meter.notify, (folder) => {
+    return inFolder(out, "job", plan.manifest, bench.meter.notify, async (folder) => {
+      await bench.account.open(folder);
       const seeds =
         settings.preset === "paper"
           ? paperSeeds(settings.seed, cell.method, folder.manifest.cell_id, folder.manifest.condition_id)

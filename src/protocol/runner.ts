@@ -2,13 +2,13 @@ import { PausedError, SetupError } from "../base/errors.ts";
 import { occurrenceCounter } from "../base/lists.ts";
 import { quote } from "../base/text.ts";
 import { wave } from "../base/waves.ts";
-import { totalUsage, type Usage } from "../model/usage.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 import { type Bundle, bundleFault } from "../teams/bundle.ts";
 import { type Job, storedBundle } from "./job.ts";
 import { Ledger } from "./ledger.ts";
 import { type Candidate, candidateOf, openRecorder, type Trial } from "./recorder.ts";
 import type { Search } from "./search.ts";
+import { type Spender, spendingOf } from "./spending.ts";
 import { FILES } from "./store/layout.ts";
 import { tagged, writeSealed } from "./store/sealed.ts";
 
@@ -24,7 +24,7 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
   const allowedRows = new Map([...train, ...validation].map((row) => [row.id, row]));
   const earlierMeetings = occurrenceCounter();
   const savedBundles = new Set<string>();
-  const usages: Usage[] = [];
+  const charged: Spender[] = [];
   const started = performance.now();
   let waveOpen = false;
 
@@ -77,7 +77,7 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
       return await wave(trials, bench.concurrency, async (trial) => {
         const record = await recorder.record(trial);
         ledger.commit(record.status);
-        usages.push(record.usage);
+        charged.push({ usage_by_role: record.usage_by_role, judge_usage: record.judge_usage });
         return record;
       });
     } finally {
@@ -86,7 +86,7 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
     }
   };
 
-  return { runAll, check, ledger, elapsedSeconds, usage: () => totalUsage(usages) };
+  return { runAll, check, ledger, elapsedSeconds, spending: () => spendingOf(charged) };
 }
 
 function attemptLine({ candidate, row, seed }: Trial, ending: RolloutRecord | PausedError) {
@@ -105,13 +105,13 @@ function attemptLine({ candidate, row, seed }: Trial, ending: RolloutRecord | Pa
       error,
     });
   }
-  const { status, score, error, latency_seconds, usage } = ending;
+  const { status, score, error, latency_seconds, usage, judge_usage } = ending;
   return tagged("runtime-attempt", {
     ...which,
     outcome: status,
     score,
     error,
     latency_seconds,
-    usage_by_component: { task: usage },
+    usage_by_component: { task: usage, judge: judge_usage },
   });
 }

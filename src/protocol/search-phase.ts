@@ -1,7 +1,7 @@
 import { messageOf, PausedError, SetupError } from "../base/errors.ts";
 import { at } from "../base/lists.ts";
 import { seededRandom } from "../base/random.ts";
-import { totalUsage } from "../model/usage.ts";
+
 import type { Cell } from "../rollout/cell.ts";
 import { openingMessages, openingText } from "../tasks/task.ts";
 import { type Bundle, bundleDigest, samePrompts } from "../teams/bundle.ts";
@@ -28,7 +28,7 @@ export type Optimization = Awaited<ReturnType<typeof searchPhase>>;
 export async function searchPhase(job: Job, method: Method, reflection: JobPlan["reflection"]) {
   const { bench, folder } = job;
   const { cell, cell_id, seed_bundle } = folder.manifest;
-  await bench.runtime("search").model.open();
+
   const reflector = await openReflector(job, reflection);
   const runner = await openRunner(job);
   const { ledger } = runner;
@@ -93,6 +93,7 @@ export async function searchPhase(job: Job, method: Method, reflection: JobPlan[
   });
 
   const reflections = reflector.totals();
+  const spent = runner.spending();
   const curve = learningCurve(states, ledger.charged, ledger.maximum);
   const outcome = {
     seed_bundle,
@@ -117,7 +118,8 @@ export async function searchPhase(job: Job, method: Method, reflection: JobPlan[
     cell,
     ...outcome,
     budget: ledger.snapshot(),
-    usage: { task: runner.usage(), judge: totalUsage([]), reflection: reflections.usage },
+    usage: { task: spent.task, judge: spent.judge, reflection: reflections.usage },
+    usage_by_role: spent.by_role,
     training_ids: job.train.map(({ id }) => id),
     validation_ids: job.validation.map(({ id }) => id),
     elapsed_seconds: runner.elapsedSeconds(),

@@ -1,22 +1,27 @@
 import { digest } from "../base/digest.ts";
+import { SetupError } from "../base/errors.ts";
 import { counted } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import { type Splits, splitRows } from "../data/splits.ts";
-import { type ModelAddress, taskModelAddress } from "../model/address.ts";
+import { findModels, type ModelAddress, type Models, placeOf } from "../model/address.ts";
+import { NO_CACHE, openCache } from "../model/cache.ts";
 import { type Client, createClient } from "../model/client.ts";
+import { loadRegistry } from "../model/registry.ts";
 import { buildCell, type Cell } from "../rollout/cell.ts";
 import type { Runtime } from "../rollout/meeting.ts";
 import { bundleDigest } from "../teams/bundle.ts";
-import { storedDecoding, taskDecoding } from "./decoding.ts";
+import { Account } from "./account.ts";
+import { judgeDecoding, storedDecoding, taskDecoding } from "./decoding.ts";
 import { Meter } from "./meter.ts";
-import type { SharedSettings } from "./options.ts";
+import type { JobSettings, SharedSettings } from "./options.ts";
 
-/** What a job and a plain run both start from: a cell, its model, and someone to tell. */
+/** What a job and a plain run both start from: a cell, its models, and someone to tell. */
 export interface Workbench {
   cell: Cell;
-  address: ModelAddress;
+  models: Models<ModelAddress>;
   client: Client;
   meter: Meter;
+  account: Account;
   concurrency: number;
   signal: AbortSignal;
   /** Tells apart servers that use one name for different models, without storing their URLs. */
@@ -27,19 +32,39 @@ export interface Workbench {
   identity: ReturnType<typeof identityOf>;
 }
 
+type Settings = SharedSettings & Pick<JobSettings, "reflectionModel" | "reflectionBaseUrl">;
+
 export async function withWorkbench<Result>(
-  settings: SharedSettings,
+  settings: Settings,
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result> {
   const { concurrency, retries, signal = new AbortController().signal } = settings;
   const meter = new Meter(settings.onProgress);
-  const address = taskModelAddress(settings.model, settings.baseUrl);
-  const cell = await buildCell(settings, address.name);
-  const client = createClient({ concurrency, retries, signal, onProgress: meter.onProgress });
+  const { onProgress } = meter;
+  const models = await modelsOf(settings);
+  const cell = await buildCell(settings, models.task.name, { signal, onProgress });
+  const account = new Account(meter, settings.maxCost);
+  const cache = settings.cache && !settings.dryRun ? openCache(meter.notify) : NO_CACHE;
+  const { costCap, onPaid, onNotice } = account;
+  const timeoutMs = settings.timeout * 1000;
+  const client = createClient({
+    concurrency,
+    retries,
+    timeoutMs,
+    cache,
+    costCap,
+    signal,
+    onProgress,
+    onPaid,
+    onNotice,
+  });
+  if (cell.task.usesJudge || settings.judgeModel) client.willNeed(models.judge);
+
   const runtime = (use: "search" | "evaluation") => ({
     cell,
-    model: client.model(address),
-    decoding: taskDecoding(settings, address, use),
+    model: client.model(models.task),
+    decoding: taskDecoding(settings, models.task, use),
+    judge: { model: client.model(models.judge), decoding: judgeDecoding(models.judge) },
   });
   if (runtime("evaluation").decoding.temperature === 0 && cell.team.roles.some(({ members }) => members)) {
     meter.notify(
@@ -49,30 +74,47 @@ export async function withWorkbench<Result>(
   try {
     return await work({
       cell,
-      address,
+      models,
       client,
       meter,
+      account,
       concurrency,
       signal,
-      endpointSha256: digest(address),
+      endpointSha256: digest(Object.values(models).map(placeOf)),
       runtime,
       splits: () =>
         splitRows(cell.rows, { sizes: splitSizes(settings.splits), ids: cell.task.splits }, meter.notify),
-      identity: identityOf(settings, cell, address),
+      identity: identityOf(settings, cell, models),
     });
   } finally {
     await client.close();
+    cache.close();
   }
 }
 
-function identityOf(settings: SharedSettings, cell: Cell, address: ModelAddress) {
+async function modelsOf(settings: Settings): Promise<Models<ModelAddress>> {
+  const models = findModels(await loadRegistry(settings.models), {
+    task: { name: settings.model, baseUrl: settings.baseUrl },
+    reflection: { name: settings.reflectionModel, baseUrl: settings.reflectionBaseUrl },
+    judge: { name: settings.judgeModel, baseUrl: settings.judgeBaseUrl },
+  });
+  const unpriced = Object.values(models).find(({ price }) => price === undefined);
+  if (settings.maxCost === undefined || unpriced === undefined) return models;
+  throw new SetupError({
+    problem: `--max-cost cannot be kept, since the price of ${unpriced.name} is unknown.`,
+    mend: "Give it in a --models file, in dollars for a million tokens: models: { NAME: { price: { input: 1, output: 4 } } }",
+  });
+}
+
+function identityOf(settings: SharedSettings, cell: Cell, models: Models<ModelAddress>) {
   return {
     ...cell.names,
+    judge_model: models.judge.name,
     preset: settings.preset ?? null,
     seed_prompts_sha256: bundleDigest(cell.seedBundle),
     task_code_id: digest([cell.codeId, cell.task.contract]),
     task_options_sha256: digest(cell.taskOptions),
-    evaluation_decoding: storedDecoding(taskDecoding(settings, address, "evaluation")),
+    evaluation_decoding: storedDecoding(taskDecoding(settings, models.task, "evaluation")),
   };
 }
 

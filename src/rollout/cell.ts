@@ -1,10 +1,14 @@
 import { join } from "node:path";
+import { z } from "zod";
 import { SetupError } from "../base/errors.ts";
-import { choose } from "../base/validate.ts";
+import { flagOf } from "../base/text.ts";
+import { choose, parseOptions } from "../base/validate.ts";
 import type { Row } from "../data/row.ts";
+import type { LoadContext } from "../data/source.ts";
 import type { Framework } from "../frameworks/framework.ts";
 import { FRAMEWORKS } from "../frameworks/index.ts";
-import { loadRows, parseTaskOptions, resolveTask, type TaskChoice } from "../tasks/resolve.ts";
+import { loadRows } from "../tasks/load-rows.ts";
+import { resolveTask, type TaskChoice } from "../tasks/resolve.ts";
 import type { Task } from "../tasks/task.ts";
 import type { Bundle } from "../teams/bundle.ts";
 import { composePrompts, readPrompts } from "../teams/seed-prompts.ts";
@@ -42,11 +46,11 @@ export interface Cell {
   seedBundle: Bundle;
 }
 
-export async function buildCell(choice: CellChoice, modelName: string): Promise<Cell> {
+export async function buildCell(choice: CellChoice, modelName: string, context: LoadContext): Promise<Cell> {
   const team = planTeam(choice.topology, choice.teamSize);
   const framework = choose("framework", choice.framework, FRAMEWORKS);
   const { task, codeId } = await resolveTask(choice);
-  const taskOptions = parseTaskOptions(task, choice.taskOptions);
+  const taskOptions = parseOptions(task.options ?? z.object({}), choice.taskOptions, flagOf);
   const { topology, communication } = choice;
   return {
     names: {
@@ -67,7 +71,7 @@ export async function buildCell(choice: CellChoice, modelName: string): Promise<
       demos: [],
       metadata: { source: "seed_prompts" },
     },
-    rows: await loadRows(task, taskOptions),
+    rows: await loadRows(task, taskOptions, context),
   };
 }
 

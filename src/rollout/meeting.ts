@@ -5,7 +5,7 @@ import { together } from "../base/waves.ts";
 import type { Model } from "../model/client.ts";
 import { RefusedError } from "../model/errors.ts";
 import type { Decoding } from "../model/types.ts";
-import { totalUsage, type Usage, usageOf } from "../model/usage.ts";
+import { totalUsage, type Usage } from "../model/usage.ts";
 import type { Workspace } from "../tasks/task.ts";
 import type { Reply, TranscriptMessage } from "../tasks/transcript.ts";
 import type { Agent, Turn } from "../teams/topology.ts";
@@ -19,10 +19,12 @@ export interface Runtime {
   cell: Pick<Cell, "task" | "team" | "framework">;
   model: Model;
   decoding: Decoding;
+  judge: { model: Model; decoding: Decoding };
 }
 
 /** The turns that a team takes on one input: their seeds, workspaces, transcript and usage. */
 export class Meeting {
+  readonly notices = new Set<string>();
   readonly #turns: Promise<Reply>[] = [];
   readonly #calls: { role: string; usage: Usage }[] = [];
   readonly #workspaces = new Map<string, Promise<Workspace>>();
@@ -51,7 +53,8 @@ export class Meeting {
           // Counted per agent, so that members differ from each other and not by who finishes first.
           const seed = seedFromDigest(digest([this.seed, agent.name, this.#earlierCalls(agent.name)]));
           const completion = await model.complete({ ...decoding, messages: history, tools, seed });
-          this.#calls.push({ role: agent.role.name, usage: usageOf(completion) });
+          this.#calls.push({ role: agent.role.name, usage: completion.usage });
+          for (const notice of completion.notices ?? []) this.notices.add(notice);
           return completion;
         },
       });

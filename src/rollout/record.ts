@@ -20,8 +20,12 @@ export interface RolloutRecord {
   winner: number | null;
   votes: { answer: unknown; members: number[] }[];
   messages: TranscriptMessage[];
+  /** The team's own. */
   usage: Usage;
   usage_by_role: Record<string, Usage>;
+  judge_usage: Usage;
+  /** Where an endpoint made us change a request of this row, or gave cause for doubt. */
+  notices: string[];
   latency_seconds: number;
   error: string | null;
 }

@@ -5,8 +5,9 @@ import type { Row } from "../data/row.ts";
 import { RefusedError } from "../model/errors.ts";
 import type { Message } from "../model/types.ts";
 import { totalUsage } from "../model/usage.ts";
-import { openingMessages, type Score, type Task } from "../tasks/task.ts";
+import { openingMessages, type Score, type ScoreContext, type Task } from "../tasks/task.ts";
 import type { TranscriptMessage } from "../tasks/transcript.ts";
+import { openJudge } from "./judge.ts";
 import { Meeting, type Runtime } from "./meeting.ts";
 import { play, type Submission } from "./play.ts";
 import type { RolloutRecord } from "./record.ts";
@@ -27,6 +28,7 @@ export async function rollout(
   const { task } = runtime.cell;
   const started = performance.now();
   const meeting = new Meeting(runtime, row.input, seed);
+  const judge = openJudge(runtime.judge);
   let opening: Message[] = [];
   let closeError: string | undefined;
   let submission: Submission | undefined;
@@ -41,7 +43,7 @@ export async function rollout(
     submission = await play(runtime.cell, prompts, opening, meeting).finally(async () => {
       closeError = await meeting.close();
     });
-    result = await scoreOf(task, row, submission, await transcript());
+    result = await scoreOf(task, row, submission, { transcript: await transcript(), judge: judge.ask });
   } catch (error) {
     if (error instanceof TaskFault) result = { score: null, error: error.message };
     else if (error instanceof RefusedError) {
@@ -65,6 +67,8 @@ export async function rollout(
     messages: await transcript(),
     usage: totalUsage(Object.values(usageByRole)),
     usage_by_role: usageByRole,
+    judge_usage: judge.usage(),
+    notices: [...meeting.notices].sort(),
     latency_seconds: Math.round(performance.now() - started) / 1000,
     error: (result.error ?? closeError)?.slice(0, MOST_ERROR_CHARS) ?? null,
   };
@@ -74,7 +78,7 @@ async function scoreOf(
   task: Task,
   row: Row,
   { answer, reply, unreadable }: Submission,
-  transcript: TranscriptMessage[],
+  context: Omit<ScoreContext, "reply">,
 ) {
   if (answer === undefined) {
     const why =
@@ -85,7 +89,7 @@ async function scoreOf(
     };
   }
   const result: Partial<Score> | undefined = await askTask("score", () =>
-    task.score(answer, row, { reply, transcript }),
+    task.score(answer, row, { ...context, reply }),
   );
   const score = result?.score;
   if (typeof score === "number" && score >= 0 && score <= 1) return { score, feedback: result?.feedback };

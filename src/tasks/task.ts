@@ -3,10 +3,11 @@ import { SetupError } from "../base/errors.ts";
 import type { Awaitable } from "../base/lists.ts";
 import { asText, fold } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
+import type { LoadContext } from "../data/source.ts";
 import type { Splits } from "../data/splits.ts";
 import type { Message } from "../model/types.ts";
 import { ANSWER_CONTRACT, answerLine, extractAnswer } from "./answer-line.ts";
-import { scoreExact } from "./scorers/exact.ts";
+import { oneLineFault, scoreExact } from "./scorers/exact.ts";
 import type { Tool } from "./tool.ts";
 import type { Reply, TranscriptMessage } from "./transcript.ts";
 
@@ -27,6 +28,11 @@ export interface ScoreContext {
   /** The reply that the answer was taken from. */
   reply: Reply;
   transcript: readonly TranscriptMessage[];
+  /**
+   * Asks the judge model, at temperature 0 and with a new seed each time. An outage pauses the work,
+   * and a refusal throws, which leaves the row unscored.
+   */
+  judge(prompt: string): Promise<{ text: string; ending: "done" | "cut_off" }>;
 }
 
 /** Only `load` is required. The rest defaults to what a data file gets. */
@@ -40,7 +46,7 @@ export interface TaskDefinition<
   name?: string;
   /** The task's own options. Each is also a flag: `maxRows` is `--max-rows`. */
   options?: Options;
-  load(options: z.output<Options>): Awaitable<readonly Row<Input, Gold>[]>;
+  load(options: z.output<Options>, context: LoadContext): Awaitable<readonly Row<Input, Gold>[]>;
   /** Fixed lists of row ids. */
   splits?: Splits<readonly string[]>;
   /** What the team is to do. Every role's seed prompt starts with it. */
@@ -56,6 +62,10 @@ export interface TaskDefinition<
   /** Whether two members voted for the same thing. */
   sameAnswer?(a: Answer, b: Answer): boolean;
   score?(answer: Answer, row: Row<Input, Gold>, context: ScoreContext): Awaitable<Score>;
+  /** Says that `score` asks the judge, so that the judge is tried before anything is paid for, and counted in estimates. */
+  usesJudge?: boolean;
+  /** Says why no reply could score on this gold answer, if so. It is asked of every row before any call. */
+  goldFault?(gold: Gold): string | undefined;
   /** A reply that keeps the contract and scores 1. It lets train rows serve as demos. */
   idealReply?(row: Row<Input, Gold>): string;
 }
@@ -72,7 +82,7 @@ export function defineTask<
   return task;
 }
 
-type Optional = "options" | "splits" | "idealReply";
+type Optional = "options" | "splits" | "idealReply" | "goldFault";
 export type Task = Required<Omit<TaskDefinition, Optional>> & Pick<TaskDefinition, Optional>;
 
 export function withDefaults(definition: TaskDefinition, name: string): Task {
@@ -88,6 +98,8 @@ export function withDefaults(definition: TaskDefinition, name: string): Task {
     extract: (reply) => extractAnswer(reply.text),
     sameAnswer: (a, b) => fold(asText(a)) === fold(asText(b)),
     score: scoreExact,
+    usesJudge: false,
+    goldFault: usesAnswerLine && definition.score === undefined ? oneLineFault : undefined,
     idealReply: usesAnswerLine ? (row) => answerLine(asText(row.gold)) : undefined,
     ...(Object.fromEntries(given) as Pick<TaskDefinition, "load">),
   };

@@ -13,7 +13,15 @@ export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}
     const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     return [values]
       .flat()
-      .flatMap((value) => (value === undefined ? [] : value === true ? [flag] : [flag, `${value}`]));
+      .flatMap((value) =>
+        value === undefined
+          ? []
+          : value === true
+            ? [flag]
+            : value === false
+              ? [flag.replace("--", "--no-")]
+              : [flag, `${value}`],
+      );
   });
   const child = spawn(
     process.execPath,

@@ -1,8 +1,14 @@
 import fc from "fast-check";
+import { beforeEach, vi } from "vitest";
+import { tempDir } from "./files.ts";
 
 // A developer's own endpoints and keys must never be reached from a test.
 for (const name of Object.keys(process.env)) {
-  if (/^(OPENAI_|VLLM_|TASK_ENDPOINTS|REFLECTION_)/.test(name)) delete process.env[name];
+  if (/^(OPENAI_|ANTHROPIC_|GEMINI_|OPENROUTER_|TEAMTUNE_MODELS|VLLM_|TASK_ENDPOINTS|REFLECTION_)/.test(name))
+    delete process.env[name];
 }
+
+// Nor may a test meet the replies of another, or of the developer's own work.
+beforeEach(() => void vi.stubEnv("TEAMTUNE_CACHE_DIR", tempDir()));
 
 fc.configureGlobal({ seed: 1 });

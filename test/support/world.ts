@@ -49,11 +49,11 @@ export function worldModel({ system, user, messages, seed }) {
   return { text, delayMs: luck % 5 };
 }
 
-/** A server for the world, and the options of a job on it. */
+/** A server for the world, and the options of a job on it. The cache is off, so the server sees every call. */
 export async function world(rows = 80, script = worldModel) {
   const server = await startModelServer(script);
   return {
     server,
-    options: { task: worldFile(rows), model: "simulated", baseUrl: server.url, out: tempDir() },
+    options: { task: worldFile(rows), model: "simulated", baseUrl: server.url, out: tempDir(), cache: false },
   };
 }

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { type FileHandle, mkdir, open, truncate } from "node:fs/promises";
 import { dirname } from "node:path";
-import { onDisk } from "./sealed.ts";
+import { onDisk, unwritable } from "./sealed.ts";
 
 const NEWLINE = 0x0a;
 
@@ -26,12 +26,19 @@ export class Journal<Entry extends object> {
     });
   }
 
-  append(entry: Entry): Promise<void> {
-    return onDisk(this.path, () => {
-      // Written at once and whole, so that lines never interleave.
+  /** Survives the death of the process. It is written at once and whole, so lines never interleave. */
+  write(entry: Entry): void {
+    try {
       appendFileSync(this.file.fd, `${JSON.stringify(entry)}\n`);
-      return this.file.datasync();
-    });
+    } catch (cause) {
+      throw unwritable(this.path, cause);
+    }
+  }
+
+  /** Survives a power cut too. */
+  async append(entry: Entry): Promise<void> {
+    this.write(entry);
+    await onDisk(this.path, () => this.file.datasync());
   }
 
   close(): Promise<void> {

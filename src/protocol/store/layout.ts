@@ -8,6 +8,7 @@ export const FILES = {
   prompts: "prompts",
   test: "test.json",
   result: "result.json",
+  account: "account.jsonl",
   run: "run.json",
   records: "records.jsonl",
   predictions: "predictions.jsonl",

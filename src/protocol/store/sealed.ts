@@ -18,12 +18,16 @@ export async function onDisk<T>(path: string, write: () => Promise<T>): Promise<
   try {
     return await write();
   } catch (cause) {
-    throw new SetupError({
-      problem: `Cannot write ${path} (${messageOf(cause)}).`,
-      mend: "Make room or mend the permissions, then run the same command again; or choose another --out.",
-      cause,
-    });
+    throw unwritable(path, cause);
   }
+}
+
+export function unwritable(path: string, cause: unknown): SetupError {
+  return new SetupError({
+    problem: `Cannot write ${path} (${messageOf(cause)}).`,
+    mend: "Make room or mend the permissions, then run the same command again; or choose another --out.",
+    cause,
+  });
 }
 
 /** The file is either whole or as it was, whenever the process dies. */

@@ -11,3 +11,7 @@ export function scoreExact(answer: unknown, row: Row, { reply }: ScoreContext): 
   if (fold(given) === fold(gold) || onlyLostDecoration) return { score: 1, feedback: "The answer is right." };
   return { score: 0, feedback: `The answer "${clip(given, 300)}" is wrong. The right answer is "${gold}".` };
 }
+
+export function oneLineFault(gold: unknown): string | undefined {
+  return /^.+$/.test(asText(gold ?? "").trim()) ? undefined : "it is missing, or does not fit on one line";
+}

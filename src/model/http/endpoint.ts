@@ -1,12 +1,11 @@
 import OpenAI, { APIError } from "openai";
 import { Agent, fetch } from "undici";
 import { z } from "zod";
-import { at } from "../base/lists.ts";
-import { TransientError } from "./errors.ts";
-import { classify, rootCause } from "./http-failure.ts";
-import type { ChatRequest, Completion, Endpoint, ToolCall } from "./types.ts";
+import { at } from "../../base/lists.ts";
+import { TransientError } from "../errors.ts";
+import type { ChatRequest, Completion, Endpoint, HttpTarget, ToolCall } from "../types.ts";
+import { classify, rootCause } from "./failure.ts";
 
-const CALL_TIMEOUT_MS = 1_800_000;
 const LISTING_TIMEOUT_MS = 30_000;
 const CHARS_PER_TOKEN = 4;
 
@@ -37,8 +36,8 @@ const ChatReply = z.object({
 });
 
 /** A model behind an OpenAI-compatible chat-completions route. */
-export function httpEndpoint(model: string, baseUrl: string): Endpoint {
-  const key = process.env.OPENAI_API_KEY?.trim();
+export function httpEndpoint({ id: model, baseUrl, keyVariable, timeoutMs }: HttpTarget): Endpoint {
+  const key = keyVariable && process.env[keyVariable]?.trim();
   // Node's own agent gives up on headers after 300 s, which a long generation can outlast.
   const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
   const api = new OpenAI({
@@ -73,9 +72,9 @@ export function httpEndpoint(model: string, baseUrl: string): Endpoint {
 
     async complete(request, signal) {
       const body = requestBody(model, request);
-      const deadline = AbortSignal.any([signal, AbortSignal.timeout(CALL_TIMEOUT_MS)]);
+      const deadline = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
       const reply = await api
-        .post("/chat/completions", { body, signal: deadline, timeout: CALL_TIMEOUT_MS })
+        .post("/chat/completions", { body, signal: deadline, timeout: timeoutMs })
         .catch((error) => Promise.reject(failure(error)));
       return completionOf(reply, request);
     },

@@ -1,5 +1,5 @@
-import { messageOf, SetupError } from "../base/errors.ts";
-import { RefusedError, TransientError } from "./errors.ts";
+import { messageOf, SetupError } from "../../base/errors.ts";
+import { RefusedError, TransientError } from "../errors.ts";
 
 const TOO_LONG =
   /context[ _](length|size|window)|(prompt|input|message|request)s? (is |are )?too long|input token count|maximum model length/i;
@@ -18,11 +18,18 @@ export function classify({ status, headers, text }: HttpFailure, model: string, 
   if (status === undefined) return new TransientError(text);
   const said = `HTTP ${status}: ${text}`;
   if (status === 408 || status === 409 || status === 429)
-    return new TransientError(said, askedWaitMs(headers));
+    return new TransientError(said, {
+      waitMs: askedWaitMs(headers),
+      overloaded: [429, 503, 529].includes(status),
+    });
   // llama.cpp has sent an overflow as a 500.
   if (status === 413 || ([400, 422, 500].includes(status) && TOO_LONG.test(text)))
     return new RefusedError("too_long", said);
-  if (status >= 500) return new TransientError(said, askedWaitMs(headers));
+  if (status >= 500)
+    return new TransientError(said, {
+      waitMs: askedWaitMs(headers),
+      overloaded: [429, 503, 529].includes(status),
+    });
   if ([400, 403, 422].includes(status) && FILTERED.test(text)) return new RefusedError("filtered", said);
   // Any other refusal would meet every row alike, and a score of 0 would hide it.
   return new SetupError({

@@ -1,0 +1,85 @@
+import { PausedError } from "../base/errors.ts";
+import type { Price } from "./registry.ts";
+import type { ChatRequest, Completion } from "./types.ts";
+import { dollars, usageOf } from "./usage.ts";
+
+/** The output that money is first set aside for. A reply that needs more is asked for again with more. */
+const FIRST_ALLOWANCE_TOKENS = 4096;
+const ALLOWANCE_GROWTH = 4;
+/** For what a chat template adds. The text itself has at most a token for each byte. */
+const TEMPLATE_TOKENS = 64;
+
+export interface PricedCall {
+  request: ChatRequest;
+  price: Price;
+  /** The most output that the model gives when a request sets no cap. */
+  modelCap?: number;
+  send(request: ChatRequest): Promise<Completion>;
+}
+
+/** Keeps spending under a cap. Each call first sets aside the most that it could cost. */
+export class CostCap {
+  #spentUsd = 0;
+  #heldUsd = 0;
+  readonly #inFlight = new Set<Promise<unknown>>();
+  readonly #seen = new Map<Price, { outputTokens: number; inputExcess: number }>();
+
+  constructor(private readonly capUsd: number) {}
+
+  /** Counts what earlier processes spent on the same work. */
+  add(spentUsd: number): void {
+    this.#spentUsd += spentUsd;
+  }
+
+  async spend(call: PricedCall): Promise<Completion> {
+    const asked = call.request.maxTokens ?? call.modelCap ?? Infinity;
+    for (let wanted = FIRST_ALLOWANCE_TOKENS; ; wanted *= ALLOWANCE_GROWTH) {
+      const { completion, allowance } = await this.#attempt(call, Math.min(asked, wanted));
+      // A reply that our allowance cut short must never be scored.
+      const cutByUs =
+        completion.finishReason === "length" &&
+        allowance < asked &&
+        completion.outputTokens >= allowance * 0.9;
+      if (!cutByUs) return completion;
+    }
+  }
+
+  async #attempt({ request, price, send }: PricedCall, wanted: number) {
+    const seen = this.#seen.get(price) ?? { outputTokens: 0, inputExcess: 0 };
+    this.#seen.set(price, seen);
+    const sentTokens = Buffer.byteLength(JSON.stringify([request.messages, request.tools])) + TEMPLATE_TOKENS;
+    const worstUsd = (outputTokens: number) => dollars(price, sentTokens + seen.inputExcess, outputTokens);
+    const freeUsd = () => this.capUsd - this.#spentUsd - this.#heldUsd;
+    while (worstUsd(wanted) > freeUsd() && this.#inFlight.size > 0) await Promise.race(this.#inFlight);
+
+    // With nothing else in flight, the last of the money goes to a call only if a reply is likely to fit.
+    const fits = worstUsd(wanted) <= freeUsd();
+    const allowance = fits ? wanted : Math.floor(((freeUsd() - worstUsd(0)) * 1e6) / price.output);
+    if (!fits && allowance <= seen.outputTokens) throw this.#pause();
+
+    const heldUsd = worstUsd(allowance);
+    this.#heldUsd += heldUsd;
+    const sending = send({ ...request, maxTokens: allowance });
+    const settled = sending
+      .then((completion) => {
+        this.#spentUsd += usageOf(completion, price).cost_usd ?? 0;
+        seen.outputTokens = Math.max(seen.outputTokens, completion.outputTokens);
+        seen.inputExcess = Math.max(seen.inputExcess, completion.inputTokens - sentTokens);
+      })
+      .catch(() => {})
+      .then(() => {
+        this.#heldUsd -= heldUsd;
+        this.#inFlight.delete(settled);
+      });
+    this.#inFlight.add(settled);
+    await settled;
+    return { completion: await sending, allowance };
+  }
+
+  #pause(): PausedError {
+    return new PausedError({
+      problem: `The next call could cross --max-cost ${this.capUsd}; $${Number(this.#spentUsd.toPrecision(3))} is spent.`,
+      mend: "Run the same command with a higher cap to go on.",
+    });
+  }
+}

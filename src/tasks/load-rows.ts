@@ -1,0 +1,52 @@
+import { messageOf, PausedError, SetupError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { type Row, SPLIT_NAMES } from "../data/row.ts";
+import type { LoadContext } from "../data/source.ts";
+import type { Task } from "./task.ts";
+
+/** A task's rows, refused whole if any could not be run or scored. */
+export async function loadRows(
+  task: Task,
+  options: Record<string, unknown>,
+  context: LoadContext,
+): Promise<readonly Row[]> {
+  let rows: readonly Row[];
+  try {
+    rows = await task.load(options, context);
+  } catch (cause) {
+    context.signal.throwIfAborted();
+    if (cause instanceof SetupError || cause instanceof PausedError) throw cause;
+    const problem = `The task ${task.name} did not load its rows: ${messageOf(cause)}.`;
+    throw new SetupError({ problem, mend: "Mend its load function.", cause });
+  }
+
+  const malformed = Array.isArray(rows) && rows.length > 0 ? rows.findIndex((row) => !isRow(row)) : 0;
+  if (malformed >= 0) {
+    throw new SetupError({
+      problem: `The task ${task.name} gave no proper row at position ${malformed}.`,
+      mend: "Return a list of { id, input, gold }, where each id is a string.",
+    });
+  }
+  const ids = new Set<string>();
+  for (const { id, gold } of rows) {
+    if (ids.size === ids.add(id).size) {
+      throw new SetupError({
+        problem: `Two rows of ${task.name} have the id ${quote(id)}.`,
+        mend: "Give each row an id of its own.",
+      });
+    }
+    const fault = task.goldFault?.(gold);
+    if (fault !== undefined) {
+      throw new SetupError({
+        problem: `No reply could match the gold answer of row ${quote(id)}: ${fault}.`,
+        mend: "Mend it, or score it another way.",
+      });
+    }
+  }
+  return rows;
+}
+
+function isRow(row: Partial<Row> | undefined): boolean {
+  const hasKnownSplit = row?.split === undefined || SPLIT_NAMES.includes(row.split);
+  return typeof row?.id === "string" && row.id !== "" && row.input !== undefined && hasKnownSplit;
+}
