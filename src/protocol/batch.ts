@@ -12,13 +12,14 @@ import { wilsonInterval } from "../stats/wilson.ts";
 import { storedBundle } from "./job.ts";
 import { type RunOptions, RunSchema, type RunSettings } from "./options.ts";
 import { candidateOf, type Mishaps, mishaps, nothingScored, openRecorder } from "./recorder.ts";
+import { rowsDigest, warnOfQuotedRows } from "./scored-rows.ts";
 import { pairedSeeds } from "./seeds.ts";
 import { type Bill, byRole, spendingOf } from "./spending.ts";
 import { type Folder, inFolder } from "./store/folder.ts";
 import { FILES } from "./store/layout.ts";
 import { defaultFolder } from "./store/manifest.ts";
 import { FORMAT_VERSION, writeLines, writeSealed } from "./store/sealed.ts";
-import { rowsDigest, type Workbench, warnOfQuotedRows, withWorkbench } from "./workbench.ts";
+import { type Workbench, withWorkbench } from "./workbench.ts";
 
 export interface RunResult extends Bill {
   /** `paused` when an outage kept some rows from running. The same call tries those again. */

@@ -7,10 +7,10 @@ import type { RolloutRecord } from "../rollout/record.ts";
 import { tidy } from "../stats/evidence.ts";
 import type { Job, StoredBundle } from "./job.ts";
 import { candidateOf, openRecorder } from "./recorder.ts";
+import { rowsDigest } from "./scored-rows.ts";
 import { type Spending, spendingOf } from "./spending.ts";
 import { FILES } from "./store/layout.ts";
 import { readSealed, writeSealed } from "./store/sealed.ts";
-import { rowsDigest } from "./workbench.ts";
 
 export interface Evaluation {
   evaluation_id: string;

@@ -9,10 +9,11 @@ import { type Bundle, bundleDigest } from "../teams/bundle.ts";
 import { reflectionDecoding, storedDecoding } from "./decoding.ts";
 import { PAPER, sourceTables } from "./grid.ts";
 import type { JobSettings } from "./options.ts";
+import { rowsDigest, warnOfQuotedRows } from "./scored-rows.ts";
 import type { Method } from "./search.ts";
 import type { Seeds } from "./seeds.ts";
 import type { Folder } from "./store/folder.ts";
-import { rowsDigest, type Workbench, warnOfQuotedRows } from "./workbench.ts";
+import type { Workbench } from "./workbench.ts";
 
 const PROTOCOL_ID = "mas-promptbench";
 

@@ -1,6 +1,5 @@
 import { digest } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
-import { counted } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import { type Splits, splitRows } from "../data/splits.ts";
 import { findModels, type ModelAddress, type Models, placeOf } from "../model/address.ts";
@@ -122,20 +121,4 @@ function splitSizes(text: string | undefined): Splits<number> | undefined {
   if (text === undefined) return undefined;
   const [train = 0, validation = 0, test = 0] = text.split("/").map(Number);
   return { train, validation, test };
-}
-
-export function rowsDigest(rows: readonly Row[]): string {
-  return digest(rows.map(({ id, input, gold }) => digest([id, input, gold])));
-}
-
-/** Tuned prompts may quote rows as demos, answers and all. A score on those rows flatters them. */
-export function warnOfQuotedRows({ cell, meter }: Workbench, rows: readonly Row[]): void {
-  const lines = new Set(Object.values(cell.seedBundle.roles).flatMap((prompt) => prompt.split("\n")));
-  const quoted = rows.filter(
-    ({ input }) => typeof input === "string" && input.split("\n").every((line) => lines.has(line)),
-  );
-  if (quoted.length === 0) return;
-  meter.notify(
-    `The prompts quote ${counted(quoted.length, "row")} that they are scored on, so the score is too kind. Score them on the test rows of the job that wrote them.`,
-  );
 }

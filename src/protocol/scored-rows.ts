@@ -1,0 +1,36 @@
+import { createHash } from "node:crypto";
+import { canonicalJson } from "../base/digest.ts";
+import { counted } from "../base/text.ts";
+import type { Row } from "../data/row.ts";
+import type { Workbench } from "./workbench.ts";
+
+/** Hashing row by row takes seconds for a million rows. */
+const CHARS_TO_A_CHUNK = 1 << 16;
+
+export function rowsDigest(rows: readonly Row[]): string {
+  const hash = createHash("sha256");
+  let chunk = "";
+  for (const { id, input, gold } of rows) {
+    chunk += delimited(id) + delimited(input) + delimited(gold);
+    if (chunk.length < CHARS_TO_A_CHUNK) continue;
+    hash.update(chunk);
+    chunk = "";
+  }
+  return hash.update(chunk).digest("hex");
+}
+
+function delimited(value: unknown): string {
+  return typeof value === "string" ? `s${value.length}:${value}` : `j${canonicalJson(value)}\n`;
+}
+
+/** Tuned prompts may quote rows as demos, answers and all. A score on those rows flatters them. */
+export function warnOfQuotedRows({ cell, meter }: Workbench, rows: readonly Row[]): void {
+  const lines = new Set(Object.values(cell.seedBundle.roles).flatMap((prompt) => prompt.split("\n")));
+  const isQuoted = (input: string) =>
+    input.includes("\n") ? input.split("\n").every((line) => lines.has(line)) : lines.has(input);
+  const quoted = rows.filter(({ input }) => typeof input === "string" && isQuoted(input));
+  if (quoted.length === 0) return;
+  meter.notify(
+    `The prompts quote ${counted(quoted.length, "row")} that they are scored on, so the score is too kind. Score them on the test rows of the job that wrote them.`,
+  );
+}
