@@ -1,29 +1,13 @@
 import fc from "fast-check";
-import { optimize, run, SetupError } from "teamtune";
 import { expect, test } from "vitest";
 import { splitRows } from "../src/data/splits.ts";
-import { readJson, readLines, tempDir, tempFile } from "./support/files.ts";
+import { read, refusal, split } from "./data-support.ts";
+import { teamtune } from "./support/command.ts";
+import { tempDir, tempFile } from "./support/files.ts";
 import { startModelServer } from "./support/model-server.ts";
 import { worldRows } from "./support/world.ts";
 
-/** The rows of a file as a run sees them: [id, input, gold]. */
-async function rowsOf(name, content, options = {}) {
-  const server = await startModelServer(() => "x");
-  const task = tempFile(name, content);
-  const { out } = await run({
-    task,
-    model: "simulated",
-    baseUrl: server.url,
-    out: tempDir(),
-    concurrency: 1,
-    ...options,
-  });
-  return readLines(out, "predictions.jsonl").map(({ id, gold }, index) => [
-    id,
-    server.requests[index].user,
-    gold,
-  ]);
-}
+const rowsOf = async (name, content, options) => (await read(tempFile(name, content), options)).rows;
 
 const CLEAN = [
   ["1", "2+2, please?", "4"],
@@ -59,12 +43,55 @@ test("columns can be named, and ids come from an id column", async () => {
   expect(rows).toEqual([["t-9", "help", "billing"]]);
 });
 
+const READING = 'Context,question,"hint, if any",answer\n"Ann ran.\nBo sat.",Who ran?,,Ann\n,2+2?,add,4';
+
+test.each([[["context", "question", "hint, if any"]], [["context, question", "hint, if any"]]])(
+  "several inputs are shown under their names, and empty ones are left out: %j",
+  async (inputColumn) => {
+    expect(await read(tempFile("a.csv", READING), { inputColumn })).toMatchObject({
+      rows: [
+        ["1", "Context:\nAnn ran.\nBo sat.\n\nquestion: Who ran?", "Ann"],
+        ["2", "question: 2+2?\n\nhint, if any: add", "4"],
+      ],
+      notices: "",
+    });
+  },
+);
+
+test("the command takes --input-column more than once", async () => {
+  const server = await startModelServer(() => "x");
+  const flags = { task: tempFile("a.csv", READING), model: "simulated", baseUrl: server.url, out: tempDir() };
+  await teamtune("run", { ...flags, inputColumn: ["question", "context"], limit: 1 });
+  expect(server.requests.map(({ user }) => user)).toEqual([
+    "question: Who ran?\n\nContext:\nAnn ran.\nBo sat.",
+  ]);
+});
+
+test("a column that looks like part of the question is pointed out", async () => {
+  const { notices } = await read(tempFile("a.csv", READING));
+  expect(notices).toMatch(
+    /shown the column "question", and not "Context".*--input-column "Context,question"/,
+  );
+});
+
+test.each([
+  [{ inputColumn: "question,ANSWER" }, /input and the answer are both the column "answer"/],
+  [{ inputColumn: ["question", "passage"] }, /no column "passage"/],
+  [{ inputColumn: "context" }, /line 4, has nothing under "Context"/],
+  [{ sheet: "One" }, /--sheet is for xlsx files/],
+  [{ hubSplit: "test" }, /--hub-split is for Hub data sets/],
+])("%j is refused", async (options, message) => {
+  expect(await refusal(tempFile("a.csv", READING), options)).toMatch(message);
+});
+
 test.each([
   ["a.csv", "foo,bar\n1,2", /no column with a usual name for the input.*--input-column.*"foo", "bar"/],
   ["a.csv", "text,label,answer\na,b,c", /several columns that could be the answer.*"label", "answer"/],
   ["a.csv", "text,label\na,b\nhello, world,c", /line 3, has 3 cells/],
   ["a.csv", 'text,label\n"a\nb",c\n\nd,', /line 5, has nothing under "label"/],
   ["a.csv", 'text,label\na,b\n"open,c\nd,e', /line 3, is not valid CSV/],
+  ["a.tsv", 'text\tlabel\na\tb\n\n"open\tc\nsay "hi" now\te', /line 4, opens a quote that runs on/],
+  ["a.csv", 'Title\ntext,label\n\n \n"open,c', /line 5, is not valid CSV/],
   ["a.csv", "id,text,label\n1,a,b\n1,c,d", /Two rows .* have the id "1"/],
   ["a.csv", "text,label,split\na,b,holdout", /line 2, has the split "holdout"/],
   ["a.csv", "text,label,,\nhello, world,c,,", /line 2, has 3 cells/],
@@ -74,10 +101,16 @@ test.each([
   ["a.csv", Buffer.from("text,label\ncaf\xe9,b", "latin1"), /not UTF-8/],
   ["a.jsonl", '{"text":"a","label":"b"}\n{"text":', /line 2, is not a JSON object/],
   ["a.jsonl", '{"text":"a","label":"b"}\n{"text":"c"}', /line 2, has nothing under "label"/],
+  ["a.json", '[{"text":"a","label":"b"},\n{"text":"c"}]', /record 2, has nothing under "label"/],
+  ["a.json", '[{"text":"a","label":"b"},\n\n{"text":c}]', /line 3, is not valid JSON/],
+  ["a.json", '[{"text":"a","label":"b"}, 7]', /record 2, is not a JSON object/],
+  ["a.json", '{"train":[{"text":"a","label":1}],"test":[{"text":"b","label":1}]}', /"train", "test"/],
+  ["a.json", "[]", /has no rows/],
+  ["a.parquet", "text,label\na,b", /cannot be read as Parquet/],
+  ["a.xlsx", "text,label\na,b", /cannot be read as an xlsx workbook/],
+  ["a.csv.gz", "text,label\na,b", /cannot be read as gzip/],
 ])("a bad %s is refused with its cause: %j", async (name, content, message) => {
-  const failure = await rowsOf(name, content).catch((error) => error);
-  expect(failure).toBeInstanceOf(SetupError);
-  expect(failure.message).toMatch(message);
+  expect(await refusal(tempFile(name, content))).toMatch(message);
 });
 
 test.each([
@@ -107,24 +140,17 @@ test("rows with the same input stay in one split, and no row is lost", () => {
   );
 });
 
-async function splitsOf(content, options = {}) {
-  const server = await startModelServer(() => "x");
-  const notices = [];
-  const { out } = await optimize({
-    task: tempFile("a.csv", content),
-    method: "identity",
-    model: "simulated",
-    baseUrl: server.url,
-    out: tempDir(),
-    onProgress: (progress) => progress.kind === "notice" && notices.push(progress.text),
-    ...options,
-  });
-  const { training_ids, validation_ids } = readJson(out, "optimization.json");
-  return {
-    ids: [training_ids, validation_ids, readJson(out, "test.json").example_ids],
-    notices: notices.join("\n"),
-  };
-}
+test("the shuffle never changes, since results on a file must stay comparable", () => {
+  const rows = worldRows(300).map((row, index) => ({ ...row, input: `ask\t ${index % 250}` }));
+  const splits = splitRows(rows, { sizes: { train: 4, validation: 3, test: 3 } }, () => {});
+  expect(Object.values(splits).map((split) => split.map(({ id }) => id).join(" "))).toEqual([
+    "1 251 7 257",
+    "31 281 157",
+    "5 255 211",
+  ]);
+});
+
+const splitsOf = (content, options) => split(tempFile("a.csv", content), options);
 
 test("a split column is obeyed, but a train row that repeats a test input is left out", async () => {
   const { ids, notices } = await splitsOf(

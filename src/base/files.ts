@@ -3,8 +3,12 @@ import { messageOf, SetupError } from "./errors.ts";
 
 /** Reads a file that the user named. */
 export async function readText(path: string): Promise<string> {
+  return decodeText(path, await readFile(path).catch((cause) => Promise.reject(unreadable(path, cause))));
+}
+
+export function decodeText(path: string, bytes: Uint8Array): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (cause) {
     throw unreadable(path, cause);
   }

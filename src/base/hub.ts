@@ -1,22 +1,23 @@
 import { existsSync } from "node:fs";
-import { link, mkdir, readdir, readFile, symlink } from "node:fs/promises";
-import { homedir } from "node:os";
+import { link, mkdir, readdir, symlink } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { getHFHubCachePath, getRepoFolderName, listFiles } from "@huggingface/hub";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { writeCacheFile } from "./cache-dir.ts";
-import { messageOf, PausedError, SetupError } from "./errors.ts";
-import type { OnProgress } from "./progress.ts";
+import { explain, type HubRequest, hubGet, hubUrl, noSuchRevision, readIfThere } from "./hub-requests.ts";
 
-export interface HubRequest {
-  repo: { type: "model" | "dataset"; name: string };
-  revision?: string;
-  /** Picks the wanted files from those of the repo. It throws if they will not do. */
-  choose(paths: string[]): string[];
-  onProgress: OnProgress;
-  signal: AbortSignal;
+/** A repo at one commit. */
+export interface HubSnapshot {
+  commit: string;
+  /** Every file's path, with its bytes. */
+  sizes: Map<string, number>;
+  /** Gives the local paths of these files, and downloads those that are missing. */
+  fetch(paths: string[]): Promise<string[]>;
 }
+
+/** Picks the wanted files from those of the repo. It throws if they will not do. */
+type Choose = (paths: string[]) => string[];
 
 // These values become paths on disk, so a Hub must not be able to point them elsewhere.
 const Hash = z.string().regex(/^[0-9a-f]+$/);
@@ -30,60 +31,83 @@ const Listing = z.array(
 type HubFile = z.infer<typeof Listing>[number];
 
 /**
- * Gives the local paths of the chosen files, in the Hub's usual cache. A revision stays at the commit that
- * was first cached, so what is cached needs no network, and a resumed job meets the same files.
+ * Works in the Hub's usual cache. A revision stays at the commit that was first cached, so what is cached
+ * needs no network, and a resumed job meets the same files.
  *
  * The library's own cache functions will not do: they print to stdout, tell no progress and need the network.
  */
-export async function hubFiles(request: HubRequest): Promise<string[]> {
-  const { repo, revision = "main", choose } = request;
-  const root = join(getHFHubCachePath(), getRepoFolderName(repo));
-  const refPath = join(root, "refs", revision);
-  const commit = (await readIfThere(refPath))?.trim() ?? (await askCommit(request, revision));
-  const snapshot = join(root, "snapshots", commit);
+export async function hubSnapshot(request: HubRequest): Promise<HubSnapshot> {
+  const root = cacheRoot(request);
+  const commit = (await knownCommit(request)) ?? (await askCommit(request));
+  const local = (path: string) => join(root, "snapshots", commit, path);
 
-  // A snapshot may hold only some of the files, so the choice is made from the repo's own list.
+  // A snapshot may hold only some of the files, so the repo's own list is kept.
   const listingPath = join(root, ".teamtune", `${commit}.json`);
-  const savedListing = await readIfThere(listingPath);
-  let listing: HubFile[];
+  const saved = await readIfThere(listingPath);
+  const listing = saved ? Listing.parse(JSON.parse(saved)) : await askListing(request, commit);
+  if (!saved) await save(listingPath, JSON.stringify(listing));
+  if (!(await knownCommit(request))) await save(refPath(request), commit);
+  const files = new Map(listing.map((file) => [file.path, file]));
+
+  async function fetch(paths: string[]): Promise<string[]> {
+    const missing = paths.flatMap((path) => (existsSync(local(path)) ? [] : (files.get(path) ?? [])));
+    const totalBytes = missing.reduce((sum, { size }) => sum + size, 0);
+    let doneBytes = 0;
+    const advance = (bytes: number) => {
+      doneBytes += bytes;
+      request.onProgress({ kind: "download", name: request.repo.name, doneBytes, totalBytes });
+    };
+    for (const file of missing) {
+      const blob = join(root, "blobs", file.blob);
+      if (existsSync(blob)) advance(file.size);
+      else await writeCacheFile(blob, download(request, commit, file, advance), request.signal);
+      await linkToBlob(local(file.path), blob);
+    }
+    return paths.map(local);
+  }
+  return { commit, sizes: new Map(listing.map(({ path, size }) => [path, size])), fetch };
+}
+
+/**
+ * Gives the local paths of the chosen files. With the Hub out of reach, it chooses among those that another
+ * program cached, so `choose` must be able to tell whether they are all there.
+ */
+export async function hubFiles({ choose, ...request }: HubRequest & { choose: Choose }): Promise<string[]> {
+  let snapshot: HubSnapshot;
   try {
-    listing = savedListing ? Listing.parse(JSON.parse(savedListing)) : await askListing(request, commit);
+    snapshot = await hubSnapshot(request);
   } catch (error) {
-    // Another program may have cached the files.
-    return chooseFromSnapshot(snapshot, choose).catch(() => Promise.reject(error));
+    return chooseFromCache(request, choose).catch(() => Promise.reject(error));
   }
-
-  const chosen = choose(listing.map(({ path }) => path));
-  const missing = listing.filter(({ path }) => chosen.includes(path) && !existsSync(join(snapshot, path)));
-  const totalBytes = missing.reduce((sum, { size }) => sum + size, 0);
-  let doneBytes = 0;
-  const advance = (bytes: number) => {
-    doneBytes += bytes;
-    request.onProgress({ kind: "download", name: repo.name, doneBytes, totalBytes });
-  };
-  for (const file of missing) {
-    const blob = join(root, "blobs", file.blob);
-    if (existsSync(blob)) advance(file.size);
-    else await writeCacheFile(blob, download(request, commit, file, advance), request.signal);
-    await linkToBlob(join(snapshot, file.path), blob);
-  }
-  if (!savedListing || !existsSync(refPath)) {
-    await save(listingPath, JSON.stringify(listing));
-    await save(refPath, commit);
-  }
-  return chosen.map((path) => join(snapshot, path));
+  return snapshot.fetch(choose([...snapshot.sizes.keys()]));
 }
 
-async function chooseFromSnapshot(snapshot: string, choose: HubRequest["choose"]): Promise<string[]> {
-  const paths = await readdir(snapshot, { recursive: true });
-  return choose(paths.map((path) => path.replaceAll(sep, "/"))).map((path) => join(snapshot, path));
+async function chooseFromCache(request: HubRequest, choose: Choose): Promise<string[]> {
+  const folder = join(cacheRoot(request), "snapshots", Hash.parse(await knownCommit(request)));
+  const paths = await readdir(folder, { recursive: true });
+  return choose(paths.map((path) => path.replaceAll(sep, "/"))).map((path) => join(folder, path));
 }
 
-async function askCommit(request: HubRequest, revision: string): Promise<string> {
-  const { type, name } = request.repo;
+function cacheRoot({ repo }: HubRequest): string {
+  return join(getHFHubCachePath(), getRepoFolderName(repo));
+}
+
+function refPath(request: HubRequest): string {
+  const { revision = "main" } = request;
+  if (revision.includes("..")) throw noSuchRevision(request);
+  return join(cacheRoot(request), "refs", revision);
+}
+
+async function knownCommit(request: HubRequest): Promise<string | undefined> {
+  if (/^[0-9a-f]{40}$/.test(request.revision ?? "")) return request.revision;
+  return (await readIfThere(refPath(request)))?.trim();
+}
+
+async function askCommit(request: HubRequest): Promise<string> {
+  const { repo, revision = "main" } = request;
   try {
-    const url = `${hubUrl()}/api/${type}s/${name}/revision/${encodeURIComponent(revision)}`;
-    return z.object({ sha: Hash }).parse(await (await get(request, url)).json()).sha;
+    const url = `${hubUrl()}/api/${repo.type}s/${repo.name}/revision/${encodeURIComponent(revision)}`;
+    return z.object({ sha: Hash }).parse(await (await hubGet(request, url)).json()).sha;
   } catch (error) {
     throw explain(request, error);
   }
@@ -97,7 +121,7 @@ async function askListing(request: HubRequest, commit: string): Promise<HubFile[
       revision: commit,
       recursive: true,
       hubUrl: hubUrl(),
-      fetch: (url) => get(request, String(url)),
+      fetch: (url) => hubGet(request, String(url)),
     })) {
       if (type === "file") files.push({ path, size, blob: lfs?.oid ?? oid });
     }
@@ -118,7 +142,7 @@ async function* download(
   const url = `${hubUrl()}/${type === "model" ? "" : `${type}s/`}${name}/resolve/${commit}/${path}`;
   try {
     let size = 0;
-    for await (const chunk of (await get(request, url)).body ?? []) {
+    for await (const chunk of (await hubGet(request, url)).body ?? []) {
       size += chunk.length;
       advance(chunk.length);
       yield chunk;
@@ -129,60 +153,6 @@ async function* download(
   }
 }
 
-async function get({ repo, signal }: HubRequest, url: string): Promise<Response> {
-  if (/^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? "")) {
-    throw new SetupError({
-      problem: `The ${repo.type} ${repo.name} is not in the cache, and HF_HUB_OFFLINE forbids a download.`,
-      mend: "Unset HF_HUB_OFFLINE for one run.",
-    });
-  }
-  const token = await hubToken();
-  const response = await fetch(url, { signal, headers: token ? { authorization: `Bearer ${token}` } : {} });
-  if (response.ok) return response;
-  await response.body?.cancel();
-  if (![400, 401, 403, 404].includes(response.status)) throw new Error(`HTTP ${response.status}`);
-  throw new SetupError(
-    response.headers.get("x-error-code") === "GatedRepo"
-      ? {
-          problem: `The ${repo.type} ${repo.name} is gated.`,
-          mend: "Accept its terms on its Hub page, and set HF_TOKEN to a token of that account.",
-        }
-      : {
-          problem: `The Hub has no ${repo.type} ${repo.name} that you may read (HTTP ${response.status}).`,
-          mend: "Check the name. If it is private, set HF_TOKEN.",
-        },
-  );
-}
-
-function explain({ repo, signal }: HubRequest, error: unknown): unknown {
-  if (signal.aborted) return signal.reason;
-  if (error instanceof SetupError) return error;
-  const reason = messageOf((error instanceof Error && error.cause) || error);
-  return new PausedError({
-    problem: `Could not download ${repo.name} from ${new URL(hubUrl()).origin} (${reason}).`,
-    mend: "Check the connection, or set HF_ENDPOINT to a mirror, and run the same command again.",
-    cause: error,
-  });
-}
-
-function hubUrl(): string {
-  const url = process.env.HF_ENDPOINT || "https://huggingface.co";
-  if (/^https?:/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, "");
-  throw new SetupError({
-    problem: "HF_ENDPOINT is not a URL.",
-    mend: "Start it with https://, or unset it.",
-  });
-}
-
-async function hubToken(): Promise<string | undefined> {
-  const { HF_TOKEN, HF_HOME, XDG_CACHE_HOME } = process.env;
-  const home = HF_HOME || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "huggingface");
-  const token = (HF_TOKEN || (await readIfThere(join(home, "token"))))?.trim();
-  // `fetch` would quote a malformed token in its error.
-  if (!token || /^[!-~]+$/.test(token)) return token;
-  throw new SetupError({ problem: "The Hub token holds a stray character.", mend: "Set HF_TOKEN again." });
-}
-
 async function linkToBlob(path: string, blob: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   try {
@@ -191,10 +161,6 @@ async function linkToBlob(path: string, blob: string): Promise<void> {
   } catch (error) {
     if (!existsSync(path)) throw error;
   }
-}
-
-async function readIfThere(path: string): Promise<string | undefined> {
-  return existsSync(path) ? readFile(path, "utf8") : undefined;
 }
 
 async function save(path: string, text: string): Promise<void> {

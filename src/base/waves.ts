@@ -1,27 +1,32 @@
-import pLimit from "p-limit";
-
 /** Like `Promise.all`, but it fails only when all have ended, so paid work is never left running. */
 export async function together<T>(work: readonly Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
 }
 
-/** Maps in order, `concurrency` at a time. After a failure it starts no more, and lets the rest finish. */
+/**
+ * Maps in order, `concurrency` at a time. After a failure it starts no more, and lets the rest finish.
+ * Workers share one cursor, since a queued promise for each of a million items takes seconds.
+ */
 export async function wave<Item, Result>(
   items: readonly Item[],
   concurrency: number,
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
-  const limit = pLimit(concurrency);
+  const results = new Array<Result>(items.length);
+  const waiting = items.entries();
   let failure: { error: unknown } | undefined;
-  const attempt = async (item: Item) => {
-    if (failure) throw failure.error;
-    try {
-      return await work(item);
-    } catch (error) {
-      failure ??= { error };
-      throw failure.error;
+  const worker = async () => {
+    for (const [index, item] of waiting) {
+      if (failure) return;
+      try {
+        results[index] = await work(item);
+      } catch (error) {
+        failure ??= { error };
+      }
     }
   };
-  return together(items.map((item) => limit(attempt, item)));
+  await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, worker));
+  if (failure) throw failure.error;
+  return results;
 }

@@ -3,6 +3,17 @@ import { asText, fold } from "../base/text.ts";
 export const SPLIT_NAMES = ["train", "validation", "test"] as const;
 export type SplitName = (typeof SPLIT_NAMES)[number];
 
+const SPLIT_SPELLINGS: Record<SplitName, string[]> = {
+  train: ["train", "training"],
+  validation: ["validation", "valid", "val", "dev"],
+  test: ["test", "testing", "eval", "evaluation"],
+};
+
+export function splitSpelled(text: string): SplitName | undefined {
+  const word = fold(text);
+  return SPLIT_NAMES.find((name) => SPLIT_SPELLINGS[name].includes(word));
+}
+
 /** One example. A team is given `input`; only the scorer and the optimizer see `gold`. */
 export interface Row<Input = unknown, Gold = unknown> {
   id: string;
@@ -12,7 +23,13 @@ export interface Row<Input = unknown, Gold = unknown> {
   split?: SplitName;
 }
 
+/** A row of a published split. Those are too large to search on, so a job takes a sample of each. */
+export interface PublishedRow extends Row<string, string> {
+  published: true;
+}
+
 /** Equal for rows that ask the same thing, whatever their letter case and spacing. */
 export function inputKey(row: Row): string {
-  return fold(asText(row.input)).replace(/\s+/g, " ");
+  // A lone space is left unmatched, which is several times quicker than replacing it with itself.
+  return fold(asText(row.input)).replace(/\s{2,}|[^\S ]/g, " ");
 }

@@ -1,8 +1,11 @@
 import { parse } from "node:path";
+import { SetupError } from "../base/errors.ts";
 import type { OnProgress } from "../base/progress.ts";
+import { flagOf } from "../base/text.ts";
+import { TABLE_ENDINGS, tableEnding } from "./formats/index.ts";
+import { HUB_PREFIX, hubAddress } from "./hub/address.ts";
 import type { DataChoice } from "./options.ts";
 import type { Row } from "./row.ts";
-import { isTablePath, TABLE_ENDINGS } from "./table.ts";
 import { readRows } from "./table-rows.ts";
 
 export interface LoadContext {
@@ -16,9 +19,42 @@ export interface DataSource {
 }
 
 /** What `--task` may be, besides code. */
-export const DATA_FORMS = TABLE_ENDINGS;
+export const DATA_FORMS = [...TABLE_ENDINGS, `${HUB_PREFIX}org/name`];
 
 /** Undefined when the text names no data. */
 export function dataSource(text: string, choice: DataChoice): DataSource | undefined {
-  return isTablePath(text) ? { name: parse(text).name, load: () => readRows(text, choice) } : undefined;
+  const isOnHub = text.startsWith(HUB_PREFIX);
+  const ending = isOnHub ? undefined : tableEnding(text);
+  if (!isOnHub && ending === undefined) return undefined;
+  if (ending !== ".xlsx") refuseAny(choice, ["sheet"], "xlsx files");
+
+  if (isOnHub) {
+    const address = hubAddress(text, choice);
+    return {
+      name: address.repo.replace(/^.*\//, ""),
+      load: async (context) =>
+        (await import("./hub/rows.ts")).readHubRows(address, choice, {
+          ...context,
+          notify: notifier(context),
+        }),
+    };
+  }
+  refuseAny(choice, ["hubConfig", "hubSplit", "hubRevision"], `Hub data sets (${HUB_PREFIX}org/name)`);
+  return {
+    name: parse(text.replace(/\.gz$/i, "")).name,
+    load: (context) => readRows(text, choice, notifier(context)),
+  };
+}
+
+function refuseAny(choice: DataChoice, keys: (keyof DataChoice)[], purpose: string): void {
+  const stray = keys.find((key) => choice[key] !== undefined);
+  if (stray) throw new SetupError({ problem: `${flagOf(stray)} is for ${purpose}.`, mend: "Leave it out." });
+}
+
+/** Says each thing once, however many shards give cause. */
+function notifier({ onProgress }: LoadContext): (text: string) => void {
+  const told = new Set<string>();
+  return (text) => {
+    if (told.size < told.add(text).size) onProgress({ kind: "notice", text });
+  };
 }

@@ -10,6 +10,8 @@ const MOST_ROWS: Splits<number> = { train: 150, validation: 50, test: 1000 };
 /** The fewest rows that give every split two. */
 const FEWEST_ROWS = 8;
 
+const FILLING_ORDER = ["validation", "train", "test"] as const;
+
 type Notify = (text: string) => void;
 
 export interface SplitChoice {
@@ -30,6 +32,7 @@ export function splitRows(rows: readonly Row[], choice: SplitChoice, notify: Not
 
 function chooseSplits(rows: readonly Row[], { sizes, ids }: SplitChoice, notify: Notify): Splits<Row[]> {
   const given = ids ? byIds(rows, ids, notify) : rows.some((row) => row.split) && asMarked(rows, notify);
+  if (!sizes && given && rows.some((row) => "published" in row)) return sampled(given, notify);
   if (!sizes) return given || draw(rows, sizesByRule(rows.length));
   if (!given) {
     requireEnough(rows, sizes.train + sizes.validation + sizes.test, "row");
@@ -41,6 +44,18 @@ function chooseSplits(rows: readonly Row[], { sizes, ids }: SplitChoice, notify:
     return seededRandom(0).sample(given[name], sizes[name]);
   };
   return { train: thinned("train"), validation: thinned("validation"), test: thinned("test") };
+}
+
+function sampled(given: Splits<Row[]>, notify: Notify): Splits<Row[]> {
+  const sample = (name: SplitName) => {
+    const rows = given[name];
+    if (rows.length <= MOST_ROWS[name]) return rows;
+    notify(
+      `The ${name} split is a sample of ${MOST_ROWS[name]} from ${counted(rows.length, "row")}; --splits sets other sizes.`,
+    );
+    return seededRandom(0).sample(rows, MOST_ROWS[name]);
+  };
+  return { train: sample("train"), validation: sample("validation"), test: sample("test") };
 }
 
 function requireEnough(rows: readonly Row[], wanted: number, noun: string): void {
@@ -68,11 +83,11 @@ function sizesByRule(rows: number): Splits<number> {
 /** The shuffle is fixed, so that jobs with different seeds are tested on the same rows. */
 function draw(rows: readonly Row[], sizes: Splits<number>): Splits<Row[]> {
   const splits: Splits<Row[]> = { train: [], validation: [], test: [] };
+  const hasRoom = (name: SplitName, count: number) => splits[name].length + count <= sizes[name];
   for (const group of seededRandom(0).shuffle([...groupBy(rows, inputKey).values()])) {
-    const home = (["validation", "train", "test"] as const).find(
-      (name) => splits[name].length + group.length <= sizes[name],
-    );
-    if (home) splits[home].push(...group);
+    const home = FILLING_ORDER.find((name) => hasRoom(name, group.length));
+    if (home) for (const row of group) splits[home].push(row);
+    else if (!FILLING_ORDER.some((name) => hasRoom(name, 1))) break;
   }
   return splits;
 }

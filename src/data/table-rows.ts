@@ -1,101 +1,121 @@
 import { SetupError } from "../base/errors.ts";
-import { asText, fold, quote } from "../base/text.ts";
+import { at } from "../base/lists.ts";
+import { quote } from "../base/text.ts";
+import { CellFault, cellText } from "./cell-text.ts";
+import { withClassNames } from "./class-names.ts";
+import { chooseColumns, columnNamed, headerTest } from "./columns.ts";
+import { readTable } from "./formats/index.ts";
+import { requireWithin } from "./limits.ts";
 import type { DataChoice } from "./options.ts";
-import type { Row, SplitName } from "./row.ts";
-import { readTable, type Table } from "./table.ts";
+import { type Row, type SplitName, splitSpelled } from "./row.ts";
+import type { Table } from "./table.ts";
 
-/** Usual column names, in tiers: a later tier counts only when no earlier name is there. */
-const INPUT_NAMES = [
-  ["input", "text", "question", "prompt", "query", "problem"],
-  ["message", "sentence", "ticket", "review", "request", "instruction", "content", "body"],
-];
-const ANSWER_NAMES = [
-  ["answer", "label", "gold", "target", "expected", "expected output", "expected answer", "ground truth"],
-  ["output", "category", "class", "intent", "sentiment", "queue", "solution", "response"],
-];
+type Notify = (text: string) => void;
 
-const SPLIT_SPELLINGS = new Map<string, SplitName>([
-  ["train", "train"],
-  ["training", "train"],
-  ["validation", "validation"],
-  ["valid", "validation"],
-  ["val", "validation"],
-  ["dev", "validation"],
-  ["test", "test"],
-  ["testing", "test"],
-]);
+/** A column's cells as text. */
+interface Column {
+  name: string;
+  length: number;
+  text(record: number): string;
+  fault(record: number, problem: string, mend: string): SetupError;
+}
 
-/** Reads a file of examples: a column of inputs, a column of answers, and perhaps `id` and `split`. */
-export async function readRows(path: string, choice: DataChoice): Promise<Row<string, string>[]> {
-  const inputNames = choice.inputColumn === undefined ? INPUT_NAMES : [[choice.inputColumn]];
-  const answerNames = choice.answerColumn === undefined ? ANSWER_NAMES : [[choice.answerColumn]];
-  const table = await readTable(path, (names) =>
-    [inputNames, answerNames].every((wanted) => matches(names, wanted).length > 0),
-  );
-  if (table.records.length === 0) {
-    throw new SetupError({
-      problem: `${path} has no rows.`,
-      mend: "Give it a header, then one example to a row.",
-    });
-  }
-  const input = requireColumn(table, "input", inputNames, choice.inputColumn);
-  const answer = requireColumn(table, "answer", answerNames, choice.answerColumn);
-  if (input === answer) {
-    throw new SetupError({
-      problem: `The input and the answer are both the column ${quote(table.columns[input] ?? "")} of ${path}.`,
-      mend: "Set --input-column and --answer-column to different columns.",
-    });
-  }
-  const [id] = matches(table.columns, [["id"]]);
-  const [split] = matches(table.columns, [["split"]]);
+/** Reads a file of examples: columns of inputs, a column of answers, and perhaps `id` and `split`. */
+export async function readRows(
+  path: string,
+  choice: DataChoice,
+  notify: Notify,
+): Promise<Row<string, string>[]> {
+  const table = await readTable({ path, name: path, sheet: choice.sheet }, headerTest(choice));
+  if (table.columns.length === 0) throw noRows(path);
+  const { inputs, answer, each } = await examplesIn(table, choice, notify);
+  const optional = (name: string) => {
+    const index = columnNamed(table, name);
+    return index === undefined ? undefined : openColumn(table, index);
+  };
+  const [ids, splits] = await Promise.all([optional("id"), optional("split")]);
 
-  return table.records.map(({ line, cells }, position) => {
-    const cell = (column: number) => {
-      const text = asText(cells[column] ?? "").trim();
-      if (text !== "") return text;
-      throw new SetupError({
-        problem: `${path}, line ${line}, has nothing under ${quote(table.columns[column] ?? "")}.`,
-        mend: "Fill it in, or remove the row.",
-      });
-    };
-    return {
-      id: id === undefined ? String(position + 1) : cell(id),
-      input: cell(input),
-      gold: cell(answer),
-      ...(split !== undefined && { split: splitNamed(cell(split), `${path}, line ${line},`) }),
-    };
+  const rows: Row<string, string>[] = [];
+  each((record, input, gold) => {
+    if (input === "") throw emptyCell(at(inputs, 0), record);
+    if (gold === "") throw emptyCell(answer, record);
+    const id = ids ? filled(ids, record) : String(rows.length + 1);
+    rows.push(splits ? { id, input, gold, split: splitOf(splits, record) } : { id, input, gold });
   });
+  if (rows.length === 0) throw noRows(path);
+  return rows;
 }
 
-function matches(columns: readonly string[], tiers: readonly (readonly string[])[]): number[] {
-  const plain = (name: string) => fold(name).replace(/[\s_-]+/g, " ");
-  const found = tiers.map((tier) =>
-    columns.flatMap((column, index) => (tier.some((name) => plain(name) === plain(column)) ? [index] : [])),
-  );
-  return found.find((indexes) => indexes.length > 0) ?? [];
+/** `each` visits every record that has an input or an answer. */
+export async function examplesIn(table: Table, choice: DataChoice, notify: Notify) {
+  const chosen = chooseColumns(table, choice, notify);
+  const inputs = await Promise.all(chosen.inputs.map((index) => openColumn(table, index)));
+  const answer = await openColumn(table, chosen.answer);
+  requireWithin(table.name, "rows", answer.length);
+  const caveat = [chosen.answer, ...chosen.inputs].map((index) => table.caveat?.(index)).find(Boolean);
+  if (caveat) notify(caveat);
+  const inputOf = inputs.length === 1 ? at(inputs, 0).text : (record: number) => underNames(inputs, record);
+
+  function each(visit: (record: number, input: string, gold: string) => void): void {
+    let chars = 0;
+    for (let record = 0; record < answer.length; record++) {
+      const input = inputOf(record);
+      const gold = answer.text(record);
+      chars += input.length + gold.length;
+      requireWithin(table.name, "allChars", chars);
+      // Joining exports repeats the header.
+      const isHeader = gold === answer.name && inputs.every(({ name, text }) => text(record) === name);
+      if ((input !== "" || gold !== "") && !isHeader) visit(record, input, gold);
+    }
+  }
+  return { inputs, answer, each };
 }
 
-function requireColumn(table: Table, purpose: string, tiers: string[][], asked: string | undefined): number {
-  const found = matches(table.columns, tiers);
-  const spelledAsAsked = found.filter((index) => table.columns[index] === asked);
-  const [column, ...rivals] = spelledAsAsked.length > 0 ? spelledAsAsked : found;
-  if (column !== undefined && rivals.length === 0) return column;
-  const names = (indexes: number[]) => indexes.map((index) => quote(table.columns[index] ?? "")).join(", ");
-  const missing = asked === undefined ? `with a usual name for the ${purpose}` : quote(asked);
-  throw new SetupError({
-    problem:
-      column === undefined
-        ? `${table.path} has no column ${missing}.`
-        : `${table.path} has several columns that could be the ${purpose}.`,
-    mend: `Set --${purpose}-column to one of: ${names(column === undefined ? [...table.columns.keys()] : found)}.`,
+function underNames(inputs: Column[], record: number): string {
+  const parts = inputs.flatMap(({ name, text }) => {
+    const value = text(record);
+    return value === "" ? [] : `${name}:${value.includes("\n") ? "\n" : " "}${value}`;
   });
+  return parts.join("\n\n");
 }
 
-function splitNamed(text: string, place: string): SplitName {
-  const split = SPLIT_SPELLINGS.get(fold(text));
+async function openColumn(table: Table, index: number): Promise<Column> {
+  const name = at(table.columns, index);
+  const cells = await table.cells(index);
+  const classNames = table.classNames?.(name);
+  const fault: Column["fault"] = (record, problem, mend) =>
+    new SetupError({ problem: `${table.name}, ${table.place(record, index)}, ${problem}.`, mend });
+  const text = (record: number) => {
+    try {
+      return cellText(classNames ? withClassNames(cells[record], classNames) : cells[record]);
+    } catch (error) {
+      if (!(error instanceof CellFault)) throw error;
+      throw fault(record, `${error.message} under ${quote(name)}`, "Remove the row, or use another column.");
+    }
+  };
+  return { name, length: cells.length, text, fault };
+}
+
+function filled(column: Column, record: number): string {
+  const text = column.text(record);
+  if (text === "") throw emptyCell(column, record);
+  return text;
+}
+
+function splitOf(column: Column, record: number): SplitName {
+  const text = filled(column, record);
+  const split = splitSpelled(text);
   if (split) return split;
-  throw new SetupError({
-    problem: `${place} has the split ${quote(text)}.`,
-    mend: "Write train, validation or test.",
+  throw column.fault(record, `has the split ${quote(text)}`, "Write train, validation or test.");
+}
+
+function emptyCell(column: Column, record: number): SetupError {
+  return column.fault(record, `has nothing under ${quote(column.name)}`, "Fill it in, or remove the row.");
+}
+
+function noRows(path: string): SetupError {
+  return new SetupError({
+    problem: `${path} has no rows.`,
+    mend: "Give it a header, then one example to a row.",
   });
 }

@@ -1,46 +1,34 @@
-import { stat } from "node:fs/promises";
-import { extname } from "node:path";
-import { SetupError } from "../base/errors.ts";
-import { readText, unreadable } from "../base/files.ts";
+import type { Awaitable } from "../base/lists.ts";
 
+/** What every format is read into. */
 export interface Table {
-  path: string;
+  /** For messages. */
+  name: string;
   columns: string[];
-  records: TableRecord[];
+  /** The cells under a column, one for each record. */
+  cells(column: number): Awaitable<ArrayLike<unknown>>;
+  /** Where a cell stands in its file, as in "line 7". */
+  place(record: number, column: number): string;
+  /** What the integers of a column stand for, where the file says so. */
+  classNames?(column: string): string[] | undefined;
+  /** How the cells under a column may differ from what their author saw. */
+  caveat?(column: number): string | undefined;
 }
 
-export interface TableRecord {
-  /** Where the record stands in its file, for messages. */
-  line: number;
-  /** One for each column. */
-  cells: unknown[];
-}
-
-/** Tells the header from a title above it, and the right separator from a wrong one. */
+/** Tells the header from a title above it, and the right separator or sheet from a wrong one. */
 export type IsHeader = (names: readonly string[]) => boolean;
 
-type Reader = (path: string, text: string, isHeader: IsHeader) => Table;
-
-const READERS: Record<string, () => Promise<Reader>> = {
-  ".csv": async () => (await import("./csv.ts")).readCsv,
-  ".jsonl": async () => (await import("./jsonl.ts")).readJsonl,
-};
-
-export const TABLE_ENDINGS = Object.keys(READERS);
-const MOST_MEGABYTES = 500;
-
-export function isTablePath(path: string): boolean {
-  return TABLE_ENDINGS.includes(extname(path).toLowerCase());
+export interface TableFile {
+  path: string;
+  name: string;
+  sheet?: string;
 }
 
-export async function readTable(path: string, isHeader: IsHeader): Promise<Table> {
-  const { size } = await stat(path).catch((cause) => Promise.reject(unreadable(path, cause)));
-  const reader = READERS[extname(path).toLowerCase()];
-  if (!reader || size > MOST_MEGABYTES * 1e6) {
-    throw new SetupError({
-      problem: `${path} is not a ${TABLE_ENDINGS.join(" or ")} file of at most ${MOST_MEGABYTES} MB.`,
-      mend: "Save a sample of its rows as one.",
-    });
-  }
-  return (await reader())(path, await readText(path), isHeader);
+/** How far down a header may stand. */
+export const HEADER_LINES = 30;
+
+/** The first candidate that holds the wanted columns; failing that, the likeliest, for the message. */
+export function likeliestHeader<T extends { names: string[] }>(candidates: T[], isHeader: IsHeader) {
+  const widerThan = (width: number) => candidates.find(({ names }) => names.filter(Boolean).length > width);
+  return candidates.find(({ names }) => isHeader(names)) ?? widerThan(1) ?? widerThan(0);
 }

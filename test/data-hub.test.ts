@@ -1,0 +1,229 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { fixture, read, refusal, split } from "./data-support.ts";
+import { tempDir } from "./support/files.ts";
+
+const sha1 = (content) => createHash("sha1").update(content).digest("hex");
+const shard = (name) => readFileSync(fixture(`hub-${name}.parquet`));
+const csv = (...texts) => ["text,label", ...texts.map((text) => `${text},1`)].join("\n");
+const card = (yaml) => `---\n${yaml}\n---\n# A card`;
+const inputs = ({ rows }) => rows.map(([, input]) => input);
+
+const SET = "hf:acme/reviews";
+const REVIEWS = {
+  "data/train-00001-of-00002.parquet": shard("train-1"),
+  "data/train-00000-of-00002.parquet": shard("train-0"),
+  "data/validation-00000-of-00001.parquet": shard("validation"),
+  "data/test-00000-of-00001.parquet": shard("test"),
+};
+
+beforeEach(() => {
+  for (const name of ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HF_HUB_OFFLINE"]) {
+    vi.stubEnv(name, undefined);
+  }
+  vi.stubEnv("HF_HOME", tempDir());
+});
+
+async function listen(handle) {
+  const server = createServer(handle);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/**
+ * A Hub on loopback with the data set `acme/reviews`, whose files are given for each branch. It lists two
+ * files to a page, and sends downloads and later pages to a second origin.
+ */
+async function startHub(branches, sizes = {}) {
+  const hub = { requests: [], elsewhere: [], intercept: () => false, branches };
+  const filesAt = (commit) => Object.entries(hub.branches).find(([name]) => sha1(name) === commit)?.[1];
+  const serve = (log) => (request, response) => {
+    log.push(request);
+    if (hub.intercept(request, response)) return;
+    const { pathname, searchParams } = new URL(request.url, "http://hub");
+    const route = /^(?:\/api)?\/datasets\/acme\/reviews\/(revision|tree|resolve)\/([^/]+)\/?(.*)$/.exec(
+      pathname,
+    );
+    if (!route) return response.writeHead(401, { "x-error-code": "RepoNotFound" }).end();
+    const [, kind, revision, path] = route.map(decodeURIComponent);
+    const files = kind === "revision" ? hub.branches[revision] : filesAt(revision);
+    if (!files) return response.writeHead(404, { "x-error-code": "RevisionNotFound" }).end();
+    if (kind === "revision") return response.end(JSON.stringify({ sha: sha1(revision) }));
+    if (kind === "resolve" && log === hub.elsewhere) return response.end(files[path]);
+    if (kind === "resolve") return response.writeHead(302, { location: elsewhere + pathname }).end();
+
+    const start = Number(searchParams.get("cursor"));
+    const tree = Object.entries(files).map(([path, content]) => ({
+      type: "file",
+      path,
+      size: sizes[path] ?? Buffer.byteLength(content),
+      oid: sha1(content),
+    }));
+    const next =
+      start + 2 < tree.length ? { link: `<${elsewhere}${pathname}?cursor=${start + 2}>; rel="next"` } : {};
+    response.writeHead(200, next).end(JSON.stringify(tree.slice(start, start + 2)));
+  };
+  const elsewhere = await listen(serve(hub.elsewhere));
+  vi.stubEnv("HF_ENDPOINT", await listen(serve(hub.requests)));
+  return hub;
+}
+
+test("a split is read from every shard, with its class names, and its commit is told", async () => {
+  const hub = await startHub({ main: REVIEWS });
+  const { rows, notices } = await read(SET, { hubSplit: "train", offset: 199, limit: 2 });
+  expect(rows).toEqual([
+    ["train-200", "train 199", "positive"],
+    ["train-201", "train 200", "negative"],
+  ]);
+  expect(notices).toBe(`Read train (210 rows) from ${SET}:default@${sha1("main")}.`);
+  expect(hub.requests.filter(({ url }) => /test|validation/.test(url))).toEqual([]);
+});
+
+test("a set's own splits are kept, and a large one is sampled", async () => {
+  await startHub({ main: REVIEWS });
+  const { ids, notices } = await split(SET);
+  expect(ids.map((split) => [...new Set(split.map((id) => id.split("-")[0])), split.length])).toEqual([
+    ["train", 150],
+    ["validation", 6],
+    ["test", 4],
+  ]);
+  expect(notices).toMatch(/train split is a sample of 150 from 210 rows/);
+  expect((await split(SET, { splits: "200/2/2" })).ids.map(({ length }) => length)).toEqual([200, 2, 2]);
+});
+
+test("where the test split has no labels, the validation split is held out", async () => {
+  await startHub({ main: { ...REVIEWS, "data/test-00000-of-00001.parquet": shard("unlabelled") } });
+  const { ids, notices } = await split(SET);
+  expect(ids.map((split) => [...new Set(split.map((id) => id.split("-")[0]))])).toEqual([
+    ["train"],
+    ["train"],
+    ["validation"],
+  ]);
+  expect(notices).toMatch(/Left out 4 rows of test.*validation \(6 rows, as test\)/s);
+  expect(await refusal(SET, { hubSplit: "test" })).toMatch(
+    /No row .* in test has both an input and an answer/,
+  );
+});
+
+test("a cached set needs no network, and stays at its commit", async () => {
+  const hub = await startHub({ main: { "a.csv": csv("new") }, v1: { "a.csv": csv("old") } });
+  expect(inputs(await read(SET))).toEqual(["new"]);
+  expect(inputs(await read(`${SET}@v1`))).toEqual(["old"]);
+  hub.requests.length = 0;
+  hub.branches = {};
+  expect(inputs(await read(SET))).toEqual(["new"]);
+  vi.stubEnv("HF_HUB_OFFLINE", "1");
+  expect(inputs(await read(SET, { hubRevision: sha1("v1") }))).toEqual(["old"]);
+  expect(await refusal(`${SET}@v2`)).toMatch(/HF_HUB_OFFLINE/);
+  expect(hub.requests).toEqual([]);
+});
+
+test("a set that is cached in part is never taken for the whole", async () => {
+  const hub = await startHub({ main: REVIEWS });
+  hub.intercept = ({ url }, response) => url.includes("train-00001") && response.writeHead(503).end();
+  await expect(read(SET)).rejects.toMatchObject({ name: "PausedError" });
+  vi.stubEnv("HF_HUB_OFFLINE", "1");
+  expect(await refusal(SET)).toMatch(/not in the cache/);
+});
+
+const WITH_CONFIGS = {
+  "README.md": card(`
+configs:
+- config_name: en
+  data_files:
+  - split: test
+    path: [en (1)/b*.csv, en (1)/a.csv]
+  - split: extra
+    path: x.csv
+- config_name: fr
+  data_files: x.csv
+- config_name: de
+  data_dir: de
+dataset_info:
+- config_name: fr
+  features:
+  - name: label
+    dtype:
+      class_label:
+        names:
+          '0': non
+          '1': oui`),
+  "en (1)/a.csv": csv("a"),
+  "en (1)/b1.csv": csv("b"),
+  "x.csv": csv("x"),
+  "de/my_dev.jsonl": '{"text":"d","label":1}',
+};
+
+test("the card says which files make a config, and what its labels are called", async () => {
+  await startHub({ main: WITH_CONFIGS });
+  expect(inputs(await read(`${SET}:en`, { hubSplit: "Test" }))).toEqual(["b", "a"]);
+  expect((await read(SET, { hubConfig: "fr" })).rows).toEqual([["train-1", "x", "oui"]]);
+  expect((await read(`${SET}:de@main`)).rows).toEqual([["validation-1", "d", "1"]]);
+});
+
+test.each([
+  [SET, {}, /several configs.*--hub-config to one of: en, fr, de/],
+  [`${SET}:es`, {}, /no config "es".*en, fr, de/],
+  [`${SET}:en`, {}, /no plain train and test splits.*--hub-split to one of: test, extra/],
+  [`${SET}:en`, { hubSplit: "train" }, /no split "train".*test, extra/],
+  [`${SET}:en`, { hubConfig: "fr" }, /--hub-config disagrees/],
+  [`${SET}@v9`, {}, /no revision "v9"/],
+  [`${SET}@../../x`, {}, /no revision/],
+  ["hf:acme/typo", {}, /no data set acme\/typo/],
+  ["hf:acme/reviews/en", {}, /does not name a Hub data set/],
+])("%s with %j is refused with the choices", async (task, options, message) => {
+  await startHub({ main: WITH_CONFIGS });
+  expect(await refusal(task, options)).toMatch(message);
+});
+
+test("a set that a script makes is read from the Hub's Parquet copy, which can be pinned", async () => {
+  const main = { "reviews.py": "raise", "raw.csv": csv("unprocessed") };
+  const hub = await startHub({ main });
+  expect(await refusal(SET)).toMatch(/no table that can be read/);
+
+  const copy = {
+    "plain/test/0000.parquet": shard("test"),
+    "plain/partial-train/0000.parquet": shard("train-1"),
+  };
+  hub.branches = { main, "refs/convert/parquet": copy };
+  expect(await refusal(SET)).toMatch(/partial-train, test/);
+  const { rows, notices } = await read(SET, { hubSplit: "test" });
+  expect(rows).toHaveLength(4);
+  expect((await read(/hf:\S+\w/.exec(notices)[0], { hubSplit: "test" })).rows).toEqual(rows);
+});
+
+test("a set past the limit is refused before its download", async () => {
+  const hub = await startHub({ main: { "train.csv": csv("a"), "test.csv": csv("b") } }, { "train.csv": 6e9 });
+  expect(await refusal(SET)).toMatch(/limit of 5 GB.*--hub-split/);
+  expect(hub.requests.filter(({ url }) => url.includes("/resolve/"))).toEqual([]);
+});
+
+test("the token goes to the Hub alone", async () => {
+  vi.stubEnv("HF_TOKEN", "hf_secret");
+  const hub = await startHub({ main: REVIEWS });
+  await read(SET, { limit: 1 });
+  const tokens = (requests) => [...new Set(requests.map(({ headers }) => headers.authorization))];
+  expect(tokens(hub.requests)).toEqual(["Bearer hf_secret"]);
+  expect(tokens(hub.elsewhere)).toEqual([undefined]);
+  expect(hub.elsewhere.map(({ url }) => url).join()).toMatch(/tree.*resolve/);
+});
+
+test("the wait that a 429 asks for is kept, unless it is too long", async () => {
+  const hub = await startHub({ main: { "a.csv": csv("a") } });
+  const limitFor = (seconds) => {
+    const reset = Date.now() + 1000 * seconds;
+    hub.intercept = (_, response) =>
+      Date.now() < reset && response.writeHead(429, { ratelimit: `"api";r=0;t=${seconds}` }).end();
+  };
+  limitFor(3600);
+  await expect(read(SET)).rejects.toMatchObject({ name: "PausedError" });
+
+  hub.requests.length = 0;
+  limitFor(2);
+  expect((await read(SET)).notices).toMatch(/asks for a wait of 2 s/);
+  expect(hub.requests.filter(({ url }) => url.includes("/revision/"))).toHaveLength(2);
+});
