@@ -15,18 +15,38 @@ const LONGEST_TAGGED_LINE = 2000;
 
 /** Finds the answer of a reply: after its last label, or else the whole reply if that is one line. */
 export function extractAnswer(text: string): string | undefined {
+  return undecorated(answerAsWritten(text) ?? "") || undefined;
+}
+
+/** The same, with its decoration still on. */
+export function answerAsWritten(text: string): string | undefined {
+  const lines = linesOf(text);
+  return labelledAnswer(lines) ?? (lines.length === 1 ? withoutPlaceholder(lines[0]) : undefined);
+}
+
+/** The lines that say something: not the empty ones, nor those that only open or close code or a formula. */
+export function linesOf(text: string): string[] {
   const lines = text
     .split(/\r\n?|\n/)
     .map((line) => line.trim())
-    .filter((line) => line !== "" && !/^```\w*$/.test(line));
-  const found =
+    .filter((line) => line !== "" && !/^(?:```\w*|\\[[\]])$/.test(line));
+  // A lone "$$" is an answer, such as a price class.
+  const hasFormula = lines.indexOf("$$") !== lines.lastIndexOf("$$");
+  return hasFormula ? lines.filter((line) => line !== "$$") : lines;
+}
+
+/** What a reply itself marks as its answer. It may be empty. */
+export function labelledAnswer(lines: readonly string[]): string | undefined {
+  return withoutPlaceholder(
     lastFound(lines, (line) => LEADING_LABEL.exec(line) ?? undefined) ??
-    lastFound(lines, (line) => [...line.matchAll(INLINE_LABEL)].at(-1)) ??
-    lastTagged(lines) ??
-    (lines.length === 1 ? lines[0] : undefined);
-  // Small models copy the contract's placeholder, in place of the answer or in front of it.
-  const unopened = found?.startsWith(PLACEHOLDER) ? found.replace(/<\/?answer>/g, "") : found;
-  return undecorated(unopened ?? "") || undefined;
+      lastFound(lines, (line) => [...line.matchAll(INLINE_LABEL)].at(-1)) ??
+      lastTagged(lines),
+  );
+}
+
+/** Small models copy the contract's placeholder, in place of the answer or in front of it. */
+function withoutPlaceholder(found: string | undefined): string | undefined {
+  return found?.startsWith(PLACEHOLDER) ? found.replace(/<\/?answer>/g, "") : found;
 }
 
 /** What `extractAnswer` makes of a one-line reply with no label. */
