@@ -2,9 +2,8 @@ import { run, SetupError } from "teamtune";
 import { expect, test, vi } from "vitest";
 import { contentsOf, readLines } from "./support/files.ts";
 import { startModelServer } from "./support/model-server.ts";
+import { failure } from "./support/wire.ts";
 import { ALL_RULES, numbersIn, world, worldModel } from "./support/world.ts";
-
-const failure = (status, message, code) => ({ status, body: { error: { message, code } } });
 
 test("a request holds only what every endpoint takes, and usage is the server's", async () => {
   const { server, options } = await world(4);
@@ -16,8 +15,17 @@ test("a request holds only what every endpoint takes, and usage is the server's"
     input_tokens: 40,
     output_tokens: 20,
     total_tokens: 60,
+    estimated_calls: 0,
+    cost_usd: null,
   });
-  expect(Object.keys(server.requests[0].body)).toEqual(["model", "messages", "seed", "temperature"]);
+  expect(Object.keys(server.requests[0].body)).toEqual([
+    "model",
+    "messages",
+    "seed",
+    "temperature",
+    "stream_options",
+    "stream",
+  ]);
   expect(new Set(server.requests.map(({ seed }) => seed)).size).toBe(4);
 });
 
@@ -82,7 +90,10 @@ test("a run gives up early when nothing gets through", async () => {
 });
 
 test("a request refused as too long or filtered scores 0 with the reason, unretried", async () => {
-  const refusals = [failure(400, "Too big", "context_length_exceeded"), failure(400, "No", "content_filter")];
+  const refusals = [
+    failure(400, "Too big", { code: "context_length_exceeded" }),
+    failure(400, "No", { code: "content_filter" }),
+  ];
   const { server, options } = await world(2, ({ user }) => refusals[numbersIn(user)[0] - 1]);
   expect(await run(options)).toMatchObject({ mean: 0, failed: 0, mishaps: { refused: 2 } });
   expect(readLines(options.out, "predictions.jsonl")[0].error).toMatch(/context_length_exceeded/);
@@ -100,7 +111,7 @@ test("an output cap that alone overflows the window is not the prompt's fault", 
 
 test.each([
   [404, "The model does not exist", /Check the model's name/],
-  [403, "Your account has been flagged", /Set OPENAI_API_KEY/],
+  [403, "Your account has been flagged", /OPENAI_API_KEY is not set/],
   [400, "Unrecognized field", /Unrecognized field/],
 ])(
   "HTTP %d is a fault of the set-up and no score, and leaves the folder free",

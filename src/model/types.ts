@@ -60,6 +60,8 @@ export interface EndpointFacts {
   contextWindow?: number;
   /** The endpoint is alive but does not list the model, so only a call can tell whether it serves it. */
   unlisted?: boolean;
+  /** The models that it does list, where it has a list and this model is not in it. */
+  listed?: string[];
 }
 
 /** Where an HTTP endpoint is, and what the registry knows of it. */

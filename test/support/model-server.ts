@@ -11,9 +11,15 @@ import { onTestFinished } from "vitest";
  * It returns a text, or any of:
  *   text, toolCalls: [[name, args]], finishReason, message, usage   a completion
  *   status, body, headers                                           any other response
+ *   events, cut                                                     a stream; `cut` breaks the connection after it
  *   delayMs, hang, reset                                            how the response comes
+ *
+ * `models` holds ids, or whole entries of the list. A request to /responses has `input` and no `messages`.
  */
-export async function startModelServer(script, { models = ["simulated", "writer"], window } = {}) {
+export async function startModelServer(
+  script,
+  { models = ["simulated", "writer"], window, path = "/v1" } = {},
+) {
   const server = { url: "", requests: [], inFlight: 0, mostInFlight: 0, script };
 
   const http = createServer(async (request, response) => {
@@ -21,16 +27,18 @@ export async function startModelServer(script, { models = ["simulated", "writer"
       response.writeHead(status, { "content-type": "application/json", ...headers });
       response.end(typeof body === "string" ? body : JSON.stringify(body));
     };
-    if (request.url === "/v1/models")
-      return send(200, { data: models.map((id) => ({ id, max_model_len: window })) });
-    if (request.url !== "/v1/chat/completions") return send(404, { error: { message: "No such route" } });
+    if (request.url === `${path}/models`)
+      return send(200, { data: models.map((id) => (id.id ? id : { id, max_model_len: window })) });
+    if (![`${path}/chat/completions`, `${path}/responses`].includes(request.url))
+      return send(404, { error: { message: "No such route" } });
 
     const body = await json(request).catch(() => undefined);
     if (!body) return;
+    const messages = request.url.endsWith("/responses") ? body.input : body.messages;
     const asked = {
       ...body,
-      system: body.messages.find(({ role }) => role === "system")?.content,
-      user: body.messages.findLast(({ role }) => role === "user")?.content,
+      system: messages.find(({ role }) => role === "system")?.content,
+      user: messages.findLast(({ role }) => role === "user")?.content,
     };
     Object.defineProperties(asked, { headers: { value: request.headers }, body: { value: body } });
     server.requests.push(asked);
@@ -41,19 +49,32 @@ export async function startModelServer(script, { models = ["simulated", "writer"
     if (reply.delayMs) await sleep(reply.delayMs);
     server.inFlight--;
     if (reply.reset || reply.hang) return request.socket.destroy();
+    if (reply.events) return sendStream(response, reply);
     if (reply.status)
       return send(reply.status, reply.body ?? { error: { message: "Simulated failure" } }, reply.headers);
     send(200, completion(reply, body));
   });
 
   await once(http.listen(0, "127.0.0.1"), "listening");
-  server.url = `http://127.0.0.1:${http.address().port}/v1`;
+  server.url = `http://127.0.0.1:${http.address().port}${path}`;
   server.close = () => {
     http.close();
     http.closeAllConnections();
   };
   onTestFinished(server.close);
   return server;
+}
+
+/** An object is sent as a data event, and a text or bytes as they are. */
+async function sendStream(response, { events, cut }) {
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (const event of events) {
+    const isRaw = typeof event === "string" || Buffer.isBuffer(event);
+    await new Promise((sent) => response.write(isRaw ? event : `data: ${JSON.stringify(event)}\n\n`, sent));
+    if (response.destroyed) return;
+  }
+  if (cut) response.destroy();
+  else response.end();
 }
 
 function completion({ text = null, toolCalls, finishReason, message, usage }, request) {

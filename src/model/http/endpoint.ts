@@ -1,128 +1,99 @@
-import OpenAI, { APIError } from "openai";
-import { Agent, fetch } from "undici";
-import { z } from "zod";
-import { at } from "../../base/lists.ts";
 import { TransientError } from "../errors.ts";
-import type { ChatRequest, Completion, Endpoint, HttpTarget, ToolCall } from "../types.ts";
-import { classify, rootCause } from "./failure.ts";
+import type { ChatRequest, Completion, Endpoint, HttpTarget } from "../types.ts";
+import { completionOf } from "./completion.ts";
+import { controlFor } from "./control.ts";
+import { failureOf, kindOf, rejection, setupFault } from "./failure.ts";
+import { lessonFrom } from "./lesson.ts";
+import { readListing } from "./listing.ts";
+import { smallerCap } from "./overflow.ts";
+import { type Plan, planFor } from "./plan.ts";
+import { expectedQuirks, withLesson } from "./quirks.ts";
+import type { RawReply } from "./route.ts";
+import { ServerError } from "./server-error.ts";
+import { Transport } from "./transport.ts";
 
 const LISTING_TIMEOUT_MS = 30_000;
-const CHARS_PER_TOKEN = 4;
+/** OpenAI's reasoning models can tell of a reply that was cut off by a 400. */
+const CAP_REACHED = /could not finish the message because max_tokens/i;
 
-const ModelList = z.object({
-  data: z.array(z.object({ id: z.string(), max_model_len: z.number().nullish() })),
-});
+/** A model behind an OpenAI-compatible server. It learns the server's ways from its refusals. */
+export function httpEndpoint(target: HttpTarget): Endpoint {
+  const { id: model, timeoutMs } = target;
+  const transport = new Transport(target);
+  let known = expectedQuirks(target);
 
-const ChatReply = z.object({
-  choices: z
-    .array(
-      z.object({
-        finish_reason: z.string().nullish(),
-        message: z.looseObject({
-          content: z.string().nullish(),
-          tool_calls: z
-            .array(
-              z.looseObject({
-                id: z.string().nullish(),
-                function: z.object({ name: z.string(), arguments: z.string().nullish() }),
-              }),
-            )
-            .nullish(),
-        }),
-      }),
-    )
-    .min(1),
-  usage: z.object({ prompt_tokens: z.number(), completion_tokens: z.number() }).nullish().catch(null),
-});
+  async function send({ route, body }: Plan, signal: AbortSignal): Promise<RawReply | ServerError> {
+    const post = { body, assembler: route.assembler() };
+    const answer = await transport.exchange({ path: route.path, post, timeoutMs, signal }).catch(asValue);
+    if (answer instanceof ServerError)
+      return CAP_REACHED.test(answer.message)
+        ? { content: "", calls: [], extras: {}, finishReason: "length" }
+        : answer;
+    const reply = route.read(answer);
+    if (!reply) throw new TransientError("its reply was not a chat completion");
+    return reply;
+  }
 
-/** A model behind an OpenAI-compatible chat-completions route. */
-export function httpEndpoint({ id: model, baseUrl, keyVariable, timeoutMs }: HttpTarget): Endpoint {
-  const key = keyVariable && process.env[keyVariable]?.trim();
-  // Node's own agent gives up on headers after 300 s, which a long generation can outlast.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  const api = new OpenAI({
-    baseURL: baseUrl,
-    apiKey: key || "EMPTY",
-    maxRetries: 0,
-    logLevel: "off",
-    fetch: fetch as unknown as typeof globalThis.fetch,
-    fetchOptions: { dispatcher } as never,
-  });
+  /** Changes the request for as long as the refusals say how, and gives the first one that does not. */
+  async function negotiate(asked: ChatRequest, signal: AbortSignal): Promise<Completion | ServerError> {
+    let quirks = known;
+    let { maxTokens } = asked;
+    for (;;) {
+      const plan = planFor({ ...asked, maxTokens }, quirks, target);
+      const reply = await send(plan, signal);
+      if (!(reply instanceof ServerError)) {
+        // Only a lesson that worked is kept, so that a misread error cannot change other rows' requests.
+        known = withLesson(known, quirks);
+        const completion = completionOf(reply, plan.request, model);
+        const notices = [...plan.notices, ...(completion.notices ?? [])];
+        if (maxTokens !== asked.maxTokens)
+          notices.push(`The output cap of some calls was lowered to fit the context window of ${model}.`);
+        return { ...completion, notices };
+      }
+      const kind = kindOf(reply);
+      const lesson = (kind === "doubtful" || kind === "setup") && lessonFrom(reply, plan);
+      const cap = kind === "too_long" && smallerCap(reply, plan.request);
+      if (lesson) quirks = withLesson(quirks, lesson);
+      else if (cap) maxTokens = cap;
+      else return reply;
+    }
+  }
 
-  function failure(error: unknown): Error {
-    const response = error instanceof APIError && error.status !== undefined ? error : undefined;
-    const words = response
-      ? [response.message.replace(/^\d+ /, ""), response.code].filter(Boolean).join("; ")
-      : rootCause(error);
-    // Servers quote the key that they refuse.
-    const text = (key ? words.replaceAll(key, "[key]") : words).replace(/\s+/g, " ").slice(0, 500);
-    return classify({ status: response?.status, headers: response?.headers, text }, model, baseUrl);
+  /** A refusal is a row's own only if a control request passes, and the row's is then refused again. */
+  async function settleDoubt(request: ChatRequest, signal: AbortSignal): Promise<Completion> {
+    const control = await negotiate(controlFor(request), signal);
+    if (control instanceof ServerError) {
+      const meetsEveryRow = ["too_long", "filtered"].includes(kindOf(control));
+      throw meetsEveryRow ? setupFault(control, target) : failureOf(control, target);
+    }
+    const outcome = await negotiate(request, signal);
+    if (!(outcome instanceof ServerError)) return outcome;
+    throw kindOf(outcome) === "doubtful" ? rejection(outcome, target) : failureOf(outcome, target);
   }
 
   return {
     async open(signal) {
-      const listing = await api.get("/models", { signal, timeout: LISTING_TIMEOUT_MS }).catch((error) => {
-        // A server that has no model list is alive all the same.
-        if (error instanceof APIError && error.status !== undefined) return undefined;
-        throw failure(error);
-      });
-      const entry = ModelList.safeParse(listing).data?.data.find(({ id }) => id === model);
-      return { contextWindow: entry?.max_model_len ?? undefined, unlisted: entry === undefined };
+      // A server that gives no model list is alive all the same.
+      const listing = await transport
+        .exchange({ path: "/models", timeoutMs: LISTING_TIMEOUT_MS, signal })
+        .catch(asValue);
+      const { facts, provider } = readListing(listing, model);
+      if (!known.provider) known = withLesson(known, expectedQuirks({ provider }));
+      return facts;
     },
 
     async complete(request, signal) {
-      const body = requestBody(model, request);
-      const deadline = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
-      const reply = await api
-        .post("/chat/completions", { body, signal: deadline, timeout: timeoutMs })
-        .catch((error) => Promise.reject(failure(error)));
-      return completionOf(reply, request);
+      const outcome = await negotiate(request, signal);
+      if (!(outcome instanceof ServerError)) return outcome;
+      if (kindOf(outcome) === "doubtful") return settleDoubt(request, signal);
+      throw failureOf(outcome, target);
     },
 
-    close: () => dispatcher.destroy(),
+    close: () => transport.close(),
   };
 }
 
-function requestBody(model: string, request: ChatRequest): Record<string, unknown> {
-  return {
-    model,
-    messages: request.messages,
-    tools: request.tools?.length
-      ? request.tools.map((tool) => ({ type: "function", function: tool }))
-      : undefined,
-    seed: request.seed,
-    temperature: request.temperature,
-    top_p: request.topP,
-    max_tokens: request.maxTokens,
-    repetition_penalty: request.repetitionPenalty,
-    chat_template_kwargs: request.thinking === undefined ? undefined : { enable_thinking: request.thinking },
-  };
-}
-
-function completionOf(reply: unknown, request: ChatRequest): Completion {
-  const parsed = ChatReply.safeParse(reply);
-  if (!parsed.success) throw new TransientError("its reply was not a chat completion");
-  const { choices, usage } = parsed.data;
-  const { message, finish_reason } = at(choices, 0);
-  if (finish_reason === "error" || finish_reason === "abort")
-    throw new TransientError("it failed while it wrote the reply");
-  const calls = (message.tool_calls ?? []).map(
-    (call, index): ToolCall => ({
-      ...call,
-      id: call.id || `call_${request.seed}_${index}`,
-      type: "function",
-      function: { name: call.function.name, arguments: call.function.arguments || "{}" },
-    }),
-  );
-  const estimate = (value: unknown) => Math.ceil(JSON.stringify(value).length / CHARS_PER_TOKEN);
-  return {
-    message: {
-      role: "assistant",
-      content: message.content ?? "",
-      ...(calls.length > 0 && { tool_calls: calls }),
-    },
-    finishReason: finish_reason ?? "stop",
-    inputTokens: usage?.prompt_tokens ?? estimate(request.messages),
-    outputTokens: usage?.completion_tokens ?? estimate(message),
-  };
+function asValue(error: unknown): ServerError {
+  if (error instanceof ServerError) return error;
+  throw error;
 }

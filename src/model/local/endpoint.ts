@@ -1,9 +1,10 @@
 import type { OnProgress } from "../../base/progress.ts";
 import { RefusedError } from "../errors.ts";
+import { readTextCalls } from "../text-calls.ts";
 import type { Endpoint } from "../types.ts";
 import { Generator } from "./generator.ts";
 import { loadSequence } from "./load.ts";
-import { plainMessages, readReply } from "./plain-tools.ts";
+import { plainMessages } from "./plain-tools.ts";
 import { promptWriter } from "./prompt.ts";
 import { replyText } from "./reply-text.ts";
 
@@ -47,7 +48,7 @@ export function localEndpoint(source: string, onProgress: OnProgress): Endpoint 
       const maxTokens = Math.min(request.maxTokens ?? room, room);
       const reply = await generator.generate(prompt, { ...request, maxTokens }, untilClosed(signal));
       const ended = model.isEogToken(reply.at(-1));
-      const message = readReply(replyText(model, ended ? reply.slice(0, -1) : reply), request);
+      const message = readTextCalls(replyText(model, ended ? reply.slice(0, -1) : reply), request);
       const ending = message.tool_calls ? "tool_calls" : "stop";
       return {
         message,

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { isRecord } from "../json.ts";
+import type { Message } from "../types.ts";
+import { Count, TextParts } from "./fields.ts";
+import { callsOf } from "./history.ts";
+import type { Route } from "./route.ts";
+import type { Assembler } from "./transport.ts";
+
+/** The field of an assistant message that keeps the reply's own items, to be sent back in a tool loop. */
+export const OUTPUT_ITEMS = "output_items";
+
+const Items = z.array(z.looseObject({ type: z.string() }));
+const Call = z.object({ call_id: z.string().nullish(), name: z.string(), arguments: z.unknown().optional() });
+
+const Reply = z.object({
+  status: z.string().nullish(),
+  incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
+  output: Items,
+  usage: z
+    .object({
+      input_tokens: Count,
+      output_tokens: Count,
+      total_tokens: Count,
+      input_tokens_details: z.object({ cached_tokens: Count }).optional().catch(undefined),
+      cost: Count,
+    })
+    .optional()
+    .catch(undefined),
+});
+
+export const responses: Route = {
+  path: "/responses",
+  capFields: () => ["max_output_tokens"],
+  lacks: ["seed", "repetition_penalty", "chat_template_kwargs"],
+  assembler,
+
+  conversation: ({ messages, tools }) => ({
+    input: messages.flatMap(itemsOf),
+    // Tools are strict by default here, which would make every optional argument required.
+    tools: tools?.length ? tools.map((tool) => ({ type: "function", ...tool, strict: false })) : undefined,
+    store: false,
+  }),
+
+  settings: ({ seed, temperature, topP, repetitionPenalty, thinking }) => ({
+    seed,
+    repetition_penalty: repetitionPenalty,
+    chat_template_kwargs: thinking,
+    top_p: topP,
+    temperature,
+    // Nothing is stored, so reasoning can go on only from its encrypted copy.
+    include: ["reasoning.encrypted_content"],
+    stream: true,
+  }),
+
+  read(body) {
+    const reply = Reply.safeParse(body).data;
+    if (!reply) return undefined;
+    const { status, incomplete_details, output, usage } = reply;
+    const ofType = (wanted: string) => output.filter(({ type }) => type === wanted);
+    const calls = z.array(Call).safeParse(ofType("function_call")).data;
+    const texts = z.array(z.object({ content: TextParts })).safeParse(ofType("message")).data;
+    if (!calls || !texts) return undefined;
+    const ending = (status ?? "completed") === "completed" ? undefined : "error";
+    return {
+      content: texts.map(({ content }) => content).join("\n"),
+      calls: calls.map(({ call_id, ...called }) => ({ id: call_id, ...called })),
+      extras: {
+        [OUTPUT_ITEMS]: output.filter((item) => item.type !== "reasoning" || item.encrypted_content),
+      },
+      finishReason: status === "incomplete" ? (incomplete_details?.reason ?? "length") : ending,
+      usage: usage && {
+        input: usage.input_tokens,
+        output: usage.output_tokens,
+        total: usage.total_tokens,
+        cachedInput: usage.input_tokens_details?.cached_tokens,
+        costUsd: usage.cost,
+      },
+    };
+  },
+};
+
+function itemsOf(message: Message): unknown[] {
+  const { role, content } = message;
+  if (role === "tool")
+    return [{ type: "function_call_output", call_id: message.tool_call_id, output: content }];
+  const calls = callsOf(message).map(({ id, function: called }) => ({
+    type: "function_call",
+    call_id: id,
+    ...called,
+  }));
+  const own = Items.safeParse(Reflect.get(message, OUTPUT_ITEMS)).data ?? [];
+  const ownCalls = own.filter(({ type }) => type === "function_call");
+  if (calls.length === 0 || ownCalls.length !== calls.length)
+    return [...(content ? [{ role, content }] : []), ...calls];
+  // Each call keeps its place after its reasoning, and takes the id and arguments as they were mended.
+  return own.map((item) => ({ ...item, ...calls[ownCalls.indexOf(item)] }));
+}
+
+/** The last event holds the whole response. Some proxies leave out of it the items that they sent before. */
+function assembler(): Assembler {
+  const items: unknown[] = [];
+  let response: Record<string, unknown> | undefined;
+  return {
+    add(event) {
+      if (!isRecord(event)) return;
+      if (event.type === "response.output_item.done") items.push(event.item);
+      const isLast = /^response\.(completed|incomplete|failed)$/.test(String(event.type));
+      if (isLast && isRecord(event.response)) response = event.response;
+    },
+    reply() {
+      const hasOutput = Array.isArray(response?.output) && response.output.length > 0;
+      return response && (hasOutput ? response : { ...response, output: items });
+    },
+  };
+}
