@@ -35,6 +35,13 @@ test.each([
   expect(await rowsOf(name, content)).toEqual(CLEAN);
 });
 
+test("a quote in an unquoted cell is text", async () => {
+  expect(await rowsOf("a.tsv", 'text\tlabel\n"Hi" she said\ta\n\na 5" nail\tb')).toEqual([
+    ["1", '"Hi" she said', "a"],
+    ["2", 'a 5" nail', "b"],
+  ]);
+});
+
 test("columns can be named, and ids come from an id column", async () => {
   const rows = await rowsOf("a.csv", "ID,Body Text,Team,label\nt-9,help,billing,x", {
     inputColumn: "body_text",

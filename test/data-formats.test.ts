@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync, truncateSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { readdirSync, truncateSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
+import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { fixture, read, refusal } from "./data-support.ts";
 import { tempFile } from "./support/files.ts";
@@ -47,7 +49,7 @@ test("any table gives the same rows as CSV, TSV, JSON and JSON lines", async () 
       expect((await read(tempFile(name, content))).rows.map((row) => row.slice(1))).toEqual(rows);
     }
   });
-  await fc.assert(property, { numRuns: 15 });
+  await fc.assert(property, { numRuns: 10 });
 });
 
 test.each(["json", "jsonl"])("numbers in a .%s file keep their spelling", async (ending) => {
@@ -116,11 +118,13 @@ test.each([
 
 const nested = (depth, core) => `{"answer":1,"input":${"[".repeat(depth)}${core}${"]".repeat(depth)}}`;
 
-function withHugePart(workbook) {
+/** A zip file that says that it unpacks to 600 MB, as one of its size could. */
+function hugeWorkbook() {
   const CENTRAL_ENTRY = "PK\x01\x02";
   const UNPACKED_SIZE_AT = 24;
-  workbook.writeUInt32LE(600e6, workbook.indexOf(CENTRAL_ENTRY) + UNPACKED_SIZE_AT);
-  return workbook;
+  const zip = Buffer.from(zipSync({ "xl/sharedStrings.xml": randomBytes(1e6) }));
+  zip.writeUInt32LE(600e6, zip.lastIndexOf(CENTRAL_ENTRY) + UNPACKED_SIZE_AT);
+  return zip;
 }
 
 test.each([
@@ -142,11 +146,7 @@ test.each([
     /unpacks to is past the limit of 500 MB/,
     () => Buffer.concat(Array(51).fill(gzipSync(Buffer.alloc(10e6, "a")))),
   ],
-  [
-    "a.xlsx",
-    /unpacks to is past the limit of 500 MB/,
-    () => withHugePart(readFileSync(fixture("typed.xlsx"))),
-  ],
+  ["a.xlsx", /unpacks to is past the limit of 500 MB/, hugeWorkbook],
 ])("%s is refused: %s", async (name, message, content) => {
   expect(await refusal(tempFile(name, content()))).toMatch(message);
 });

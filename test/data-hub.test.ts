@@ -166,6 +166,19 @@ test("the card says which files make a config, and what its labels are called", 
 });
 
 test.each([
+  ["0,1", ["1", "2"]],
+  ["1,2", ["1", "2"]],
+])("labels %s of classes that are called 1 and 2 are read as %j", async (labels, golds) => {
+  await startHub({
+    main: {
+      "README.md": card("dataset_info: {features: [{name: label, dtype: {class_label: {names: [1, 2]}}}]}"),
+      "a.csv": `text,label\na,${labels.replace(",", "\nb,")}`,
+    },
+  });
+  expect((await read(SET)).golds).toEqual(golds);
+});
+
+test.each([
   [SET, {}, /several configs.*--hub-config to one of: en, fr, de/],
   [`${SET}:es`, {}, /no config "es".*en, fr, de/],
   [`${SET}:en`, {}, /no plain train and test splits.*--hub-split to one of: test, extra/],

@@ -17,10 +17,14 @@ export function classNamesOf(feature: unknown): string[] | undefined {
 }
 
 /** Numbers become their names, and -1, which marks an unlabelled row, an empty cell. */
-export function withClassNames(cell: unknown, names: readonly string[]): unknown {
-  if (Array.isArray(cell)) return cell.map((item) => withClassNames(item, names));
-  // A CSV file's cells are all text, and may hold the names themselves.
-  const isNumber = typeof cell === "string" ? /^-?\d+$/.test(cell) && !names.includes(cell) : true;
-  if (!isNumber || !["string", "number", "bigint"].includes(typeof cell)) return cell;
-  return Number(cell) === -1 ? undefined : (names[Number(cell)] ?? cell);
+export function withClassNames(cells: ArrayLike<unknown>, names: readonly string[]): unknown[] {
+  const named = (cell: unknown): unknown => {
+    if (Array.isArray(cell)) return cell.map(named);
+    if (typeof cell === "object" || !/^-?\d+$/.test(String(cell))) return cell;
+    return Number(cell) === -1 ? undefined : (names[Number(cell)] ?? cell);
+  };
+  const all = Array.from(cells);
+  // A CSV file may hold the names themselves, and they may be digits, as in ratings from 1 to 5.
+  const known = new Set<unknown>([...names, "", null, undefined]);
+  return all.every((cell) => known.has(cell)) ? all : all.map(named);
 }

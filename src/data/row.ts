@@ -30,6 +30,7 @@ export interface PublishedRow extends Row<string, string> {
 
 /** Equal for rows that ask the same thing, whatever their letter case and spacing. */
 export function inputKey(row: Row): string {
-  // A lone space is left unmatched, which is several times quicker than replacing it with itself.
-  return fold(asText(row.input)).replace(/\s{2,}|[^\S ]/g, " ");
+  const text = asText(row.input);
+  // Most text is ASCII with single spaces, and a million rows feel each further pass over it.
+  return /[^ -~]| {2}/.test(text) ? fold(text).replace(/\s+/g, " ") : text.trim().toLowerCase();
 }

@@ -81,13 +81,14 @@ function underNames(inputs: Column[], record: number): string {
 
 async function openColumn(table: Table, index: number): Promise<Column> {
   const name = at(table.columns, index);
-  const cells = await table.cells(index);
+  const stored = await table.cells(index);
   const classNames = table.classNames?.(name);
+  const cells = classNames ? withClassNames(stored, classNames) : stored;
   const fault: Column["fault"] = (record, problem, mend) =>
     new SetupError({ problem: `${table.name}, ${table.place(record, index)}, ${problem}.`, mend });
   const text = (record: number) => {
     try {
-      return cellText(classNames ? withClassNames(cells[record], classNames) : cells[record]);
+      return cellText(cells[record]);
     } catch (error) {
       if (!(error instanceof CellFault)) throw error;
       throw fault(record, `${error.message} under ${quote(name)}`, "Remove the row, or use another column.");

@@ -4,6 +4,9 @@ import { type Row, SPLIT_NAMES } from "../data/row.ts";
 import type { LoadContext } from "../data/source.ts";
 import type { Task } from "./task.ts";
 
+/** Labels repeat, so each is checked once. Free-text answers do not, and are not worth remembering. */
+const MOST_REMEMBERED = 10_000;
+
 /** A task's rows, refused whole if any could not be run or scored. */
 export async function loadRows(
   task: Task,
@@ -28,6 +31,7 @@ export async function loadRows(
     });
   }
   const ids = new Set<string>();
+  const soundGolds = new Set<unknown>();
   for (const { id, gold } of rows) {
     if (ids.size === ids.add(id).size) {
       throw new SetupError({
@@ -35,6 +39,8 @@ export async function loadRows(
         mend: "Give each row an id of its own.",
       });
     }
+    if (soundGolds.has(gold)) continue;
+    if (soundGolds.size < MOST_REMEMBERED) soundGolds.add(gold);
     const fault = task.goldFault?.(gold);
     if (fault !== undefined) {
       throw new SetupError({

@@ -1,5 +1,7 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
+import Papa from "papaparse";
 import { SetupError } from "../../base/errors.ts";
+import { sum } from "../../base/lists.ts";
 import { LIMITS, requireWithin } from "../limits.ts";
 import { HEADER_LINES, type IsHeader, likeliestHeader, type Table } from "../table.ts";
 
@@ -12,45 +14,63 @@ const LENIENT: Options = {
   relax_column_count: true,
   relax_quotes: true,
   record_delimiter: "\n",
-  skip_empty_lines: true,
   ltrim: true,
 };
 
-export function readCsv(name: string, text: string, isHeader: IsHeader): Table {
-  const { names = [], delimiter = ",", line = 1 } = likeliestHeader(headerCandidates(text), isHeader) ?? {};
-  const columns = names.slice(0, names.findLastIndex(Boolean) + 1);
-  const options = { ...LENIENT, delimiter, from_line: line + 1, to: LIMITS.rows.most + 1 };
-  const lineOf = (record: number) => startingLine(text, options, line, record);
-  let records: string[][];
-  try {
-    records = parse(text, options);
-  } catch (cause) {
-    if (!(cause instanceof CsvError)) throw cause;
-    const problem = `${name}, line ${lineOf(Number(cause.records))}, is not valid CSV (${cause.message}).`;
-    throw new SetupError({ problem, mend: MEND_QUOTES, cause });
-  }
-  requireWithin(name, "rows", records.length);
+/** An error about the record that follows these. */
+type Refusal = (earlier: string[][], problem: string, mend: string) => SetupError;
 
-  const hasSwallowedLines = swallowedLinesFinder(text);
+export function readCsv(name: string, text: string, isHeader: IsHeader): Table {
+  const { names = [], delimiter = ",", line = 0 } = likeliestHeader(headerCandidates(text), isHeader) ?? {};
+  const columns = names.slice(0, names.findLastIndex(Boolean) + 1);
+  const body = text.slice(sum(text.split("\n", line).map(({ length }) => length + 1)));
+  const lineAfter = (earlier: string[][]) => `line ${line + 1 + linesIn(earlier)}`;
+  const refusal: Refusal = (earlier, problem, mend) =>
+    new SetupError({ problem: `${name}, ${lineAfter(earlier)}, ${problem}.`, mend });
+
+  const records = wellFormedRecords(name, body, delimiter) ?? handTypedRecords(body, delimiter, refusal);
+  requireWithin(name, "rows", records.length);
   records.forEach((cells, record) => {
     const filled = cells.length > columns.length ? cells.findLastIndex((cell) => cell.trim() !== "") + 1 : 0;
-    if (filled > columns.length) {
-      throw new SetupError({
-        problem: `${name}, line ${lineOf(record)}, has ${filled} cells under a header of ${columns.length}.`,
-        mend: `Put quotes around any text that holds ${JSON.stringify(delimiter)}.`,
-      });
-    }
-    if (cells.some(hasSwallowedLines)) {
-      const problem = `${name}, line ${lineOf(record)}, opens a quote that runs on into later lines.`;
-      throw new SetupError({ problem, mend: MEND_QUOTES });
-    }
+    if (filled <= columns.length) return;
+    throw refusal(
+      records.slice(0, record),
+      `has ${filled} cells under a header of ${columns.length}`,
+      `Put quotes around any text that holds ${JSON.stringify(delimiter)}.`,
+    );
   });
   return {
     name,
     columns,
     cells: (column) => records.map((cells) => cells[column]),
-    place: (record) => `line ${lineOf(record)}`,
+    place: (record) => lineAfter(records.slice(0, record)),
   };
+}
+
+/** This parser is several times quicker, but takes quotes only where a program would write them. */
+function wellFormedRecords(name: string, body: string, delimiter: string): string[][] | undefined {
+  // Its `fastMode` would split the whole text before it looks at the limit.
+  const options = { delimiter, newline: "\n", preview: LIMITS.rows.most + 2, fastMode: false } as const;
+  const { data, errors } = Papa.parse<string[]>(body, options);
+  if (data.at(-1)?.join() === "") data.pop();
+  requireWithin(name, "rows", data.length);
+  const hasLateQuote = (cells: string[]) => cells.some((cell) => /^\s+"/.test(cell));
+  return errors.length > 0 || data.some(hasLateQuote) ? undefined : data;
+}
+
+function handTypedRecords(body: string, delimiter: string, refusal: Refusal): string[][] {
+  const upTo = (to: number) => (to === 0 ? [] : parse(body, { ...LENIENT, delimiter, to }));
+  let records: string[][];
+  try {
+    records = upTo(LIMITS.rows.most + 1);
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw refusal(upTo(Number(error.records)), "is not valid CSV: a quote is never closed", MEND_QUOTES);
+  }
+  const hasSwallowedLines = swallowedLinesFinder(body);
+  const runOn = records.findIndex((cells) => cells.some(hasSwallowedLines));
+  if (runOn < 0) return records;
+  throw refusal(records.slice(0, runOn), "opens a quote that runs on into later lines", MEND_QUOTES);
 }
 
 function headerCandidates(text: string) {
@@ -63,20 +83,9 @@ function headerCandidates(text: string) {
   );
 }
 
-/** Found by parsing again, since only a message needs it and noting every record's line is slow. */
-function startingLine(text: string, options: Options, headerLine: number, record: number): number {
-  let before = headerLine;
-  const on_record: Options["on_record"] = (_, { lines }) => {
-    before = lines;
-    return null;
-  };
-  if (record > 0) parse(text, { ...options, from: record, to: record, on_record });
-  let line = 1;
-  for (const match of text.matchAll(/^.*$/gm)) {
-    if (line > before && match[0].trim() !== "") break;
-    if (text[match.index + match[0].length] === "\n") line++;
-  }
-  return line;
+/** Counted only for a message, since noting every record's line is slow. */
+function linesIn(records: string[][]): number {
+  return sum(records.map((cells) => cells.join().split("\n").length));
 }
 
 /**

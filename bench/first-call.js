@@ -1,0 +1,83 @@
+// How long the command takes to make its first model call, and its peak memory until then, by size of file.
+// Usage: npm run bench [-- csv jsonl json parquet xlsx]
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { FORMATS, tickets } from "./tables.js";
+
+const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const SIZES = [100, 100_000, 1_000_000];
+const TRIES = 3;
+const COMMANDS = [["optimize"], ["run"], ["run", "--limit", "100"]];
+/** Makes the command answer a message with its peak memory, and end. */
+const PROBE =
+  "data:text/javascript,process.on('message',()=>process.send(process.resourceUsage().maxRSS,()=>process.exit()));process.channel?.unref()";
+
+const scratch = mkdtempSync(join(tmpdir(), "teamtune-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+// A simulated model, which lists itself and never replies.
+const server = createServer((request, response) => {
+  if (request.method === "POST") server.emit("call");
+  else response.setHeader("content-type", "application/json").end('{"data":[{"id":"simulated"}]}');
+});
+await once(server.listen(0, "127.0.0.1"), "listening");
+
+async function firstCall(command, task) {
+  const folder = mkdtempSync(join(scratch, "try-"));
+  const model = ["--model", "simulated", "--base-url", `http://127.0.0.1:${server.address().port}/v1`];
+  const start = performance.now();
+  const child = spawn(
+    process.execPath,
+    ["--import", PROBE, MAIN, ...command, ...model, "--task", task, "--out", join(folder, "out")],
+    { env: { TEAMTUNE_CACHE_DIR: folder }, stdio: ["ignore", "ignore", "pipe", "ipc"] },
+  );
+  const ended = text(child.stderr);
+  await Promise.race([once(server, "call"), ended.then((said) => Promise.reject(new Error(said)))]);
+  const seconds = (performance.now() - start) / 1000;
+  child.send("stop");
+  const [kilobytes] = await once(child, "message");
+  await ended;
+  server.closeAllConnections();
+  return { seconds, megabytes: kilobytes / 1000 };
+}
+
+async function medianOf(command, task) {
+  const tries = [];
+  while (tries.length < TRIES) tries.push(await firstCall(command, task));
+  return tries.sort((a, b) => a.seconds - b.seconds)[Math.floor(TRIES / 2)];
+}
+
+const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+
+console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
+const sizes = SIZES.map((size) => `${size.toLocaleString("en-US")} rows`);
+printRow("File", "Command", ...sizes, "Time, 1M ÷ 100k", "Memory, 1M ÷ 100k");
+printRow(...Array(SIZES.length + 4).fill("---"));
+for (const format of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(FORMATS)) {
+  const files = SIZES.map((size) => {
+    const path = join(scratch, `${size}.${format}`);
+    writeFileSync(path, FORMATS[format](tickets(size)));
+    return path;
+  });
+  // After the rows are read, the format makes no difference.
+  for (const command of format === "csv" ? COMMANDS : COMMANDS.slice(0, 1)) {
+    const results = [];
+    for (const file of files) results.push(await medianOf(command, file));
+    const ratio = (key) => `${(results.at(-1)[key] / results.at(-2)[key]).toFixed(1)}×`;
+    printRow(
+      `${format}, ${Math.round(statSync(files.at(-1)).size / 1e6)} MB`,
+      `\`${command.join(" ")}\``,
+      ...results.map(({ seconds, megabytes }) => `${seconds.toFixed(1)} s, ${Math.round(megabytes)} MB`),
+      ratio("seconds"),
+      ratio("megabytes"),
+    );
+  }
+}
+server.close();
