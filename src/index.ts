@@ -7,6 +7,7 @@ export type { JobResult } from "./protocol/job-result.ts";
 export type { OptimizeOptions, RunOptions } from "./protocol/options.ts";
 export { defineOptimizer, type Search } from "./protocol/search.ts";
 export type { RolloutRecord } from "./rollout/record.ts";
+export type { Scorer } from "./tasks/scorers/own.ts";
 export { defineTask } from "./tasks/task.ts";
 export { defineTool } from "./tasks/tool.ts";
 export type { Reply } from "./tasks/transcript.ts";

@@ -209,13 +209,13 @@ describe("the examples", () => {
     const server = await startModelServer(({ system }) =>
       system.includes("Examples") ? "Answer: bug" : "Hello",
     );
-    const [, , command, ...words] = readJson(ROOT, "package.json").scripts.start.split(" ");
-    const flags = { model: "simulated", baseUrl: server.url, out: tempDir() };
-    for (let index = 0; index < words.length; index += 2) {
-      const key = words[index].slice(2);
-      flags[key] = [...(flags[key] ?? []), words[index + 1]];
-    }
-    const { result } = await teamtune(command, flags);
+    const [, , command, , config] = readJson(ROOT, "package.json").scripts.start.split(" ");
+    const { result } = await teamtune(command, {
+      config,
+      model: "simulated",
+      baseUrl: server.url,
+      out: tempDir(),
+    });
     expect(result).toMatchObject({
       stop_reason: "num_trials_complete",
       fallback_reason: null,

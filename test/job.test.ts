@@ -291,7 +291,9 @@ test("an edited selection is refused", async () => {
 test("the paper's preset sends the paper's decoding", async () => {
   const { server, options } = await world(16);
   const { out } = await optimize({ ...options, preset: "paper", reflectionModel: "writer", budget: 20 });
-  const sent = server.requests.map(({ body: { messages, seed, ...rest } }) => JSON.stringify(rest));
+  const sent = server.requests.map(({ body: { messages, seed, stream, stream_options, ...rest } }) =>
+    JSON.stringify(rest),
+  );
   const task = {
     top_p: 0.9,
     max_tokens: 32768,

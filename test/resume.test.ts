@@ -6,7 +6,7 @@ import { readJson, tempDir } from "./support/files.ts";
 import { world, worldModel } from "./support/world.ts";
 
 /** All that must not depend on how a job was run. */
-function outcome({ code, result: { out, ...result }, stderr }) {
+function outcome({ code, result: { out, paid, ...result }, stderr }) {
   expect(code, stderr).toBe(0);
   const { budget, usage, incumbent_bundle } = readJson(out, "optimization.json");
   const { learning_curve } = readJson(out, "optimization/optimizer_result.json");
@@ -54,7 +54,9 @@ describe.each([
       expect(killed.code).toBeNull();
       appendFileSync(join(flags.out, "optimization/records.jsonl"), '{"record":{"torn');
     }
-    expect(outcome(await teamtune("optimize", { ...flags, concurrency }))).toEqual(serial);
+    const resumed = await teamtune("optimize", { ...flags, concurrency });
+    expect(outcome(resumed)).toEqual(serial);
+    expect(resumed.result.paid.model_calls).toBeGreaterThanOrEqual(calls);
     const repaid = server.requests.length - 3 * calls;
     expect(repaid).toBeLessThanOrEqual(kills.length * concurrency * callsPerRollout);
   });

@@ -153,6 +153,12 @@ test.each([[["Answer: 42"]], [["Let me think.", "42"]]])(
   },
 );
 
+test("centralized: a remark in which a lenient task finds an answer does not end the row", async () => {
+  const task = { extract: ({ text }) => /\d+/.exec(text)?.[0] };
+  const { record } = await oneRow(inTurn("Let me ask worker 2", "42"), { topology: "centralized", task });
+  expect(record.score).toBe(1);
+});
+
 test("centralized: at the cap the manager is asked for its answer", async () => {
   const { record, requests } = await oneRow(
     (request) =>

@@ -1,46 +1,88 @@
+import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { SetupError } from "../base/errors.ts";
 import { isModulePath, loadModule } from "../base/modules.ts";
 import { flagOf } from "../base/text.ts";
 import { typedValues } from "../base/validate.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
+import { DISPLAY_FLAGS, flagsOf, readConfig, USUAL_CONFIG, type Values } from "./config.ts";
 
 /** MAS-PromptBench's names for our flags. */
 const SYNONYMS = { dataset: "task", taskEndpoints: "baseUrl", outDir: "out" };
 /** Its flags that have nothing left to do here. */
 const IGNORED = ["--allow-any-cell", "--batch"];
 
-export interface Display {
-  json?: boolean;
-  quiet?: boolean;
-}
+export type Display = z.output<typeof DISPLAY_FLAGS>;
 
-/** Gives a command a flag for each option of the schema and of the named task. Returns the reader of them. */
+/**
+ * Gives a command a flag for each option of the schema and of the named task. Returns the reader of
+ * them, in which a flag wins over the config.
+ */
 export async function addFlags(
   command: Command,
   schema: z.ZodObject,
-): Promise<() => Record<string, unknown>> {
-  const described = Object.entries(schema.shape).filter(([, field]) => field.description !== undefined);
-  const readOwn = addFields(command, z.object(Object.fromEntries(described)));
-  command.option("--json", "print the result as one JSON line (the default when piped)");
-  command.option("--quiet", "show no progress");
+): Promise<() => { options: Values; display: Display }> {
+  const { values: config, taskFlags } = await lookAhead(command.name());
+  command.option(
+    "--config <path>",
+    `a YAML file with a key for any flag (default, with no --task: ${USUAL_CONFIG})`,
+  );
+  const readOwn = addFields(command, flagsOf(schema));
+  const hasMethod = "set" in schema.shape;
+  if (hasMethod)
+    command.option(
+      "--set <key=value>",
+      "change a setting of the method; `teamtune list` shows them",
+      addSetting,
+    );
+  const readDisplay = addFields(command, DISPLAY_FLAGS);
   for (const name of Object.keys(SYNONYMS))
     command.addOption(new Option(`${flagOf(name)} <value>`).hideHelp());
   for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
-  const readTasks = addFields(command, await optionsOfNamedTask(command.name()));
+  const readTasks = addFields(command, taskFlags);
 
   return () => {
     const synonyms = Object.entries(SYNONYMS).map(([synonym, name]) => [
       name,
       command.getOptionValue(synonym),
     ]);
-    return { ...Object.fromEntries(synonyms), ...readOwn(), taskOptions: readTasks() };
+    const typed = {
+      ...Object.fromEntries(synonyms.filter(([, value]) => value !== undefined)),
+      ...readOwn(),
+    };
+    const kept = notDisplaced(config, typed);
+    const from = ({ shape }: z.ZodObject) =>
+      Object.fromEntries(Object.entries(kept).filter(([key]) => key in shape));
+    return {
+      options: {
+        ...from(schema),
+        ...typed,
+        ...(hasMethod && { set: { ...(kept.set as Values), ...command.getOptionValue("set") } }),
+        taskOptions: { ...from(taskFlags), ...readTasks() },
+      },
+      display: { ...from(DISPLAY_FLAGS), ...readDisplay() },
+    };
   };
 }
 
-function addFields(command: Command, schema: z.ZodObject): () => Record<string, unknown> {
+/** Either way of giving the prompts replaces the other, and one method's settings are no use to another. */
+function notDisplaced(config: Values, typed: Values): Values {
+  const displaced = [
+    ...("prompt" in typed || "prompts" in typed ? ["prompt", "prompts"] : []),
+    ...("method" in typed && "method" in config && typed.method !== config.method ? ["set"] : []),
+  ];
+  return Object.fromEntries(Object.entries(config).filter(([key]) => !displaced.includes(key)));
+}
+
+function addSetting(text: string, earlier: Values = {}): Values {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (key === undefined) throw new InvalidArgumentError("Write it as key=value.");
+  return { ...earlier, [key]: value };
+}
+
+function addFields(command: Command, schema: z.ZodObject): () => Values {
   const options = Object.entries<z.ZodType>(schema.shape).map(([key, field]) => {
     const usual = field.safeParse(undefined).data;
     const flag = flagOf(usual === true ? `no_${key}` : key);
@@ -48,24 +90,36 @@ function addFields(command: Command, schema: z.ZodObject): () => Record<string, 
       throw new SetupError({ problem: `The task's option ${flag} is also teamtune's.`, mend: "Rename it." });
     }
     const isSwitch = field.safeParse(true).success && !field.safeParse("text").success;
-    const value = isSwitch ? "" : ` <${field.meta()?.value ?? "value"}>`;
     const help = `${field.description ?? ""}${usual === undefined || isSwitch ? "" : ` (default: ${usual})`}`;
-    const option = new Option(`${flag}${value}`, help.trim());
+    const option = new Option(isSwitch ? flag : `${flag} <${field.meta()?.value ?? "value"}>`, help.trim());
     command.addOption(option);
-    return { key, option };
+    return { key, name: option.attributeName() };
   });
   return () => {
-    const given = options.map(({ key, option }) => [key, command.getOptionValue(option.attributeName())]);
-    return typedValues(schema, Object.fromEntries(given.filter(([, value]) => value !== undefined)));
+    const typed = options.filter(({ name }) => command.getOptionValueSource(name) === "cli");
+    return typedValues(
+      schema,
+      Object.fromEntries(typed.map(({ key, name }) => [key, command.getOptionValue(name)])),
+    );
   };
 }
 
 /** A task's flags must be known before the command line can be read, so this looks ahead for the task. */
-async function optionsOfNamedTask(commandName: string): Promise<z.ZodObject> {
-  const options = { task: { type: "string" }, dataset: { type: "string" } } as const;
+async function lookAhead(commandName: string): Promise<{ values: Values; taskFlags: z.ZodObject }> {
+  const options = {
+    task: { type: "string" },
+    dataset: { type: "string" },
+    config: { type: "string" },
+  } as const;
   const { values, positionals } = parseArgs({ options, strict: false });
-  const task = values.task ?? values.dataset;
-  if (positionals[0] !== commandName || typeof task !== "string" || !isModulePath(task)) return z.object({});
-  const { value } = await loadModule(task);
-  return (value as TaskDefinition | undefined)?.options ?? z.object({});
+  const typedTask = values.task ?? values.dataset;
+  const path = values.config ?? (typedTask === undefined && existsSync(USUAL_CONFIG) && USUAL_CONFIG);
+  if (positionals[0] !== commandName) return { values: {}, taskFlags: z.object({}) };
+  if (typeof path === "string") return readConfig(path, (task) => flagsOfTask(typedTask ?? task));
+  return { values: {}, taskFlags: await flagsOfTask(typedTask) };
+}
+
+async function flagsOfTask(task: unknown): Promise<z.ZodObject> {
+  const module = typeof task === "string" && isModulePath(task) ? await loadModule(task) : undefined;
+  return (module?.value as TaskDefinition | undefined)?.options ?? z.object({});
 }

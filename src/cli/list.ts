@@ -8,16 +8,20 @@ export function addListCommand(program: Command): void {
   program
     .command("list")
     .description("show the methods with their settings, the topologies, and what else can be named")
+    .option("--models <path>", "a registry of your own models")
     .option("--json", "print it as one JSON line (the default when piped)")
-    .action(async (flags: Display) => printResult(await catalogue(), flags, inWords));
+    .action(async (flags: Display & { models?: string }) =>
+      printResult(await catalogue(flags.models), flags, inWords),
+    );
 }
 
-async function catalogue() {
+async function catalogue(registryFile: string | undefined) {
   const { OPTIMIZERS } = await import("../optimizers/methods.ts");
   const { TOPOLOGIES } = await import("../teams/topologies/index.ts");
   const { FRAMEWORKS } = await import("../frameworks/index.ts");
   const { DATA_FORMS } = await import("../data/source.ts");
   const { SCORERS } = await import("../tasks/scorers/index.ts");
+  const { providers, models } = await (await import("../model/registry.ts")).loadRegistry(registryFile);
   const { EMBEDDED_MODEL } = await import("../model/address.ts");
   return {
     methods: Object.values(OPTIMIZERS).map(({ name, summary = "", settings }) => ({
@@ -33,6 +37,8 @@ async function catalogue() {
     frameworks: Object.keys(FRAMEWORKS),
     scorers: Object.entries(SCORERS).map(([name, { summary }]) => ({ name, summary })),
     data_files: DATA_FORMS,
+    providers: [...providers].map(([name, provider]) => ({ name, ...provider })),
+    models: [...models].map(([name, model]) => ({ name, id: name, ...model })),
     default_model: EMBEDDED_MODEL,
   };
 }
@@ -48,11 +54,19 @@ function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
         `Settings of ${name} (--set)\n${table(settings.map((one) => [`${one.name}=${one.default ?? ""}`, one.description]))}`,
     ),
     `Scorers (--scorer)\n${named(all.scorers)}`,
+    `Models (--model)\n${table([
+      ...all.models.map(({ name, id }): [string, string] => [name, id]),
+      ...all.providers.map(({ name, url, key_env }): [string, string] => [
+        `${name}:<id>`,
+        `${url}${key_env ? `, with ${key_env}` : ""}`,
+      ]),
+      ["local:<Hub id or path>", `in this process; by default ${all.default_model}`],
+      ["<id>", "at --base-url"],
+    ])}`,
     `Topologies (--topology)\n${named(all.topologies)}`,
     table([
       ["--task", `a data file (${all.data_files.join(", ")}), or a module that exports a task`],
       ["--framework", all.frameworks.join(", ")],
-      ["--model", `any id with --base-url, or local:<Hub id or path>; by default ${all.default_model}`],
     ]),
   );
 }

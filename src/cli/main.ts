@@ -2,7 +2,9 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { PausedError, SetupError } from "../base/errors.ts";
+import { addCheckCommand } from "./check.ts";
 import { EXIT } from "./exit-codes.ts";
+import { addInitCommand } from "./init.ts";
 import { addListCommand } from "./list.ts";
 import { addOptimizeCommand } from "./optimize.ts";
 import { addRunCommand } from "./run.ts";
@@ -34,6 +36,8 @@ try {
   const program = new Command("teamtune").description(description).version(version).exitOverride();
   await addOptimizeCommand(program, interrupt.signal);
   await addRunCommand(program, interrupt.signal);
+  addInitCommand(program);
+  await addCheckCommand(program, interrupt.signal);
   addListCommand(program);
   await program.parseAsync();
 } catch (error) {

@@ -1,36 +1,29 @@
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { counted, paragraphs } from "../base/text.ts";
+import type { Plan } from "../protocol/dry-run.ts";
 import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
 import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
-import { addFlags, type Display } from "./flags.ts";
+import { addFlags } from "./flags.ts";
+import { planInWords } from "./plan-words.ts";
 import { withProgress } from "./progress.ts";
 import { billRows, mishapsInWords, percent, printResult, pValue, signed, table } from "./words.ts";
 
 export async function addOptimizeCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("optimize").description("tune a team's prompts, and say whether it helped");
-  command.option(
-    "--set <key=value>",
-    "change a setting of the method; `teamtune list` shows them",
-    addSetting,
-  );
   const readFlags = await addFlags(command, JobSchema);
-  command.action(async (flags: Display & { set?: Record<string, string> }) => {
+  command.action(async () => {
+    const { options, display } = readFlags();
     const { optimize } = await import("../optimizers/optimize.ts");
-    const result = await withProgress(flags, (onProgress) =>
-      optimize({ ...(readFlags() as OptimizeOptions), set: flags.set, signal, onProgress }),
+    const result = await withProgress(display, (onProgress) =>
+      optimize({ ...(options as OptimizeOptions), signal, onProgress }),
     );
-    printResult(result, flags, inWords);
+    printResult(result, display, inWords);
   });
 }
 
-function addSetting(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (key === undefined || value === undefined) throw new InvalidArgumentError("Write it as key=value.");
-  return { ...earlier, [key]: value };
-}
-
-function inWords(result: JobResult | PhaseResult): string {
+function inWords(result: JobResult | PhaseResult | Plan): string {
+  if ("estimate" in result) return planInWords(result);
   if ("phase" in result) return `Finished the ${result.phase} phase in ${result.out}.`;
   const [low, high] = result.ci95_pp;
   const change = `${signed(result.delta_pp)} points (95% interval ${signed(low)} to ${signed(high)}, ${pValue(result.p_value)})`;

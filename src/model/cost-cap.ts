@@ -22,7 +22,7 @@ export class CostCap {
   #spentUsd = 0;
   #heldUsd = 0;
   readonly #inFlight = new Set<Promise<unknown>>();
-  readonly #seen = new Map<Price, { outputTokens: number; inputExcess: number }>();
+  readonly #seen = new Map<Price, { calls: number; outputTokens: number; inputExcess: number }>();
 
   constructor(private readonly capUsd: number) {}
 
@@ -33,24 +33,26 @@ export class CostCap {
 
   async spend(call: PricedCall): Promise<Completion> {
     const asked = call.request.maxTokens ?? call.modelCap ?? Infinity;
+    let cut = { allowance: Infinity, outputTokens: 0 };
     for (let wanted = FIRST_ALLOWANCE_TOKENS; ; wanted *= ALLOWANCE_GROWTH) {
       const { completion, allowance } = await this.#attempt(call, Math.min(asked, wanted));
-      // A reply that our allowance cut short must never be scored.
-      const cutByUs =
-        completion.finishReason === "length" &&
-        allowance < asked &&
-        completion.outputTokens >= allowance * 0.9;
-      if (!cutByUs) return completion;
+      const { finishReason, outputTokens } = completion;
+      // A reply that our allowance cut short must never be scored. If more room made it no longer, the cut is not ours.
+      const cutByServer = allowance > cut.allowance && outputTokens <= cut.outputTokens;
+      if (finishReason !== "length" || allowance === asked || cutByServer) return completion;
+      cut = { allowance, outputTokens };
     }
   }
 
   async #attempt({ request, price, send }: PricedCall, wanted: number) {
-    const seen = this.#seen.get(price) ?? { outputTokens: 0, inputExcess: 0 };
+    const seen = this.#seen.get(price) ?? { calls: 0, outputTokens: 0, inputExcess: 0 };
     this.#seen.set(price, seen);
     const sentTokens = Buffer.byteLength(JSON.stringify([request.messages, request.tools])) + TEMPLATE_TOKENS;
     const worstUsd = (outputTokens: number) => dollars(price, sentTokens + seen.inputExcess, outputTokens);
     const freeUsd = () => this.capUsd - this.#spentUsd - this.#heldUsd;
-    while (worstUsd(wanted) > freeUsd() && this.#inFlight.size > 0) await Promise.race(this.#inFlight);
+    // A model's first call goes alone, to learn whether its server adds to the input.
+    while ((seen.calls === 0 || worstUsd(wanted) > freeUsd()) && this.#inFlight.size > 0)
+      await Promise.race(this.#inFlight);
 
     // With nothing else in flight, the last of the money goes to a call only if a reply is likely to fit.
     const fits = worstUsd(wanted) <= freeUsd();
@@ -63,6 +65,7 @@ export class CostCap {
     const settled = sending
       .then((completion) => {
         this.#spentUsd += usageOf(completion, price).cost_usd ?? 0;
+        seen.calls++;
         seen.outputTokens = Math.max(seen.outputTokens, completion.outputTokens);
         seen.inputExcess = Math.max(seen.inputExcess, completion.inputTokens - sentTokens);
       })

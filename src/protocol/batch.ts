@@ -9,6 +9,7 @@ import { totalUsage } from "../model/usage.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 import { type Interval, tidy } from "../stats/evidence.ts";
 import { wilsonInterval } from "../stats/wilson.ts";
+import { dryRun, type Plan } from "./dry-run.ts";
 import { storedBundle } from "./job.ts";
 import { type RunOptions, RunSchema, type RunSettings } from "./options.ts";
 import { candidateOf, type Mishaps, mishaps, nothingScored, openRecorder } from "./recorder.ts";
@@ -41,10 +42,14 @@ export interface RunResult extends Bill {
 const SPARE_OUTAGES = 4;
 
 /** Scores one set of prompts on a task's rows. */
-export async function run(options: RunOptions): Promise<RunResult> {
+export function run(options: RunOptions & { dryRun?: false }): Promise<RunResult>;
+export function run(options: RunOptions & { dryRun: true }): Promise<Plan>;
+export function run(options: RunOptions): Promise<RunResult | Plan>;
+export async function run(options: RunOptions): Promise<RunResult | Plan> {
   const settings = parseOptions(RunSchema, options, flagOf);
-  return withWorkbench(settings, async (bench) => {
+  return withWorkbench(settings, async (bench): Promise<RunResult | Plan> => {
     const rows = chosenRows(bench, settings);
+    if (settings.dryRun) return dryRun(bench, { rows: { all: rows }, rollouts: rows.length, reflections: 0 });
     warnOfQuotedRows(bench, rows);
     const identity = { ...bench.identity, seed: settings.seed, rows_sha256: rowsDigest(rows) };
     const id = digest(identity).slice(0, 24);

@@ -106,7 +106,7 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
 export function nothingScored(example: RolloutRecord | undefined): SetupError {
   return new SetupError({
     problem: `The task could not score its rows (${example?.error}).`,
-    mend: "Mend that function, and start again with a new --out.",
+    mend: "Mend the task's code, its scorer or its judge, and start again with a new --out.",
   });
 }
 

@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.ts";
+import { dryRun, type Plan, type Workload } from "./dry-run.ts";
 import { type Job, type JobPlan, planJob } from "./job.ts";
 import { type JobResult, type PhaseResult, sealResult } from "./job-result.ts";
 import type { JobSettings } from "./options.ts";
@@ -13,9 +14,12 @@ import { readSealed } from "./store/sealed.ts";
 import { type TestOutcome, testPhase } from "./test-phase.ts";
 import { withWorkbench } from "./workbench.ts";
 
-export function runJob(settings: JobSettings, method: Method): Promise<JobResult | PhaseResult> {
-  return withWorkbench(settings, async (bench) => {
+const USUAL_ROLLOUTS_PER_REFLECTION = 6;
+
+export function runJob(settings: JobSettings, method: Method): Promise<JobResult | PhaseResult | Plan> {
+  return withWorkbench(settings, async (bench): Promise<JobResult | PhaseResult | Plan> => {
     const plan = planJob(settings, bench, method);
+    if (settings.dryRun) return dryRun(bench, workloadOf(plan, method, bench.cell.team.roles.length));
     const { cell } = plan.manifest;
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
     return inFolder(out, "job", plan.manifest, bench.meter.notify, async (folder) => {
@@ -28,6 +32,19 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
       return runPhases({ bench, folder, seeds, train, validation }, plan, method, settings.phase);
     });
   });
+}
+
+function workloadOf({ splits, manifest }: JobPlan, { optimizer, settings }: Method, roles: number): Workload {
+  const { budget } = manifest.cell;
+  const { train, validation, test } = manifest.split_sizes;
+  const search = optimizer.estimate?.({ budget, train, validation, roles }, settings);
+  const rollouts = Math.min(budget, search?.rollouts ?? budget);
+  return {
+    rows: splits,
+    // With no search there is only the seed to evaluate.
+    rollouts: rollouts + (rollouts > 0 ? 2 : 1) * (validation + test),
+    reflections: Math.ceil(search?.reflections ?? budget / USUAL_ROLLOUTS_PER_REFLECTION),
+  };
 }
 
 /** Does the asked phase, or all that are missing. A sealed phase is never done again. */

@@ -89,6 +89,11 @@ export interface Optimizer<Settings extends z.ZodObject = z.ZodObject> {
   settings?: Settings;
   /** The settings that differ under `--preset paper`. */
   paperSettings?: Partial<z.input<Settings>>;
+  /** The most that the search would ask for, for `--dry-run`. */
+  estimate?(
+    sizes: { budget: number; train: number; validation: number; roles: number },
+    settings: z.output<Settings>,
+  ): { rollouts: number; reflections: number };
   search(search: Search, settings: z.output<Settings>): Promise<SearchEnd | undefined> | Promise<void>;
 }
 

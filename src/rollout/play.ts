@@ -1,6 +1,6 @@
 import { at } from "../base/lists.ts";
 import type { Message } from "../model/types.ts";
-import { bareAnswer } from "../tasks/answer-line.ts";
+import { labelledAnswer, linesOf } from "../tasks/answer-line.ts";
 import { openingText } from "../tasks/task.ts";
 import type { Reply } from "../tasks/transcript.ts";
 import { agentsOf } from "../teams/team.ts";
@@ -43,8 +43,7 @@ export async function play(
   }
 
   async function isFinal(reply: Reply): Promise<boolean> {
-    const answer = await answerIn(reply);
-    return answer !== undefined && answer !== bareAnswer(reply.text);
+    return labelledAnswer(linesOf(reply.text)) !== undefined && (await answerIn(reply)) !== undefined;
   }
 
   const { replies, submit, stopReason } = await team.topology

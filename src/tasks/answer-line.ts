@@ -49,11 +49,6 @@ function withoutPlaceholder(found: string | undefined): string | undefined {
   return found?.startsWith(PLACEHOLDER) ? found.replace(/<\/?answer>/g, "") : found;
 }
 
-/** What `extractAnswer` makes of a one-line reply with no label. */
-export function bareAnswer(text: string): string | undefined {
-  return /answer/i.test(text) ? undefined : undecorated(text);
-}
-
 /** What follows the last label: on its line or, where that is empty, on the next. */
 function lastFound(lines: readonly string[], findLabel: (line: string) => RegExpExecArray | undefined) {
   const index = lines.findLastIndex((line) => findLabel(line));

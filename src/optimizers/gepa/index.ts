@@ -13,6 +13,10 @@ export const gepa = defineOptimizer({
   summary: "Rewrites one role at a time by reflecting on a few rollouts, and breeds from a Pareto front.",
   settings: GepaSettings,
   paperSettings: { feedback: false },
+  estimate: ({ budget, validation }, { minibatch_size }) => ({
+    rollouts: budget,
+    reflections: Math.max(0, budget - validation) / (2 * minibatch_size),
+  }),
   search: evolve,
 });
 

@@ -3,7 +3,7 @@ import type { Search } from "../../protocol/search.ts";
 import { wholeRow } from "../role-view.ts";
 import { ask } from "./ask.ts";
 
-const MOST_BATCHES = 10;
+export const MOST_BATCHES = 10;
 const MOST_EMPTY_REPLIES = 5;
 const NOTHING_NEW = /^\W*complete\b/i;
 

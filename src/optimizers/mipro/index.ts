@@ -4,6 +4,7 @@ import { defineOptimizer, type Search, type SearchEnd } from "../../protocol/sea
 import type { Bundle } from "../../teams/bundle.ts";
 import { withDemos } from "../../teams/demos.ts";
 import { gainOver, meanScore, paddedRunner } from "../scores.ts";
+import { MOST_BATCHES } from "./data-summary.ts";
 import { buildDemoSets, type DemoSet } from "./demo-sets.ts";
 import { proposeInstructions } from "./instructions.ts";
 import { MiproSettings } from "./settings.ts";
@@ -14,6 +15,16 @@ export const mipro = defineOptimizer({
   summary: "Builds sets of demos, proposes instructions, and searches their combinations across the roles.",
   settings: MiproSettings,
   paperSettings: { demo_format: "json" },
+  estimate({ train, validation, roles }, settings) {
+    const newSets = settings.num_candidates - 1;
+    const walks = settings.max_bootstrapped_demos > 0 ? newSets * train : 0;
+    const proposals =
+      roles * newSets * (settings.program_aware ? 3 : 1) + (settings.data_aware ? MOST_BATCHES + 1 : 0);
+    return {
+      rollouts: walks + (settings.num_trials + 1) * validation,
+      reflections: settings.propose_instructions ? proposals : 0,
+    };
+  },
   search: searchCombinations,
 });
 

@@ -1,0 +1,117 @@
+import { mean, sum } from "../base/lists.ts";
+import { seededRandom } from "../base/random.ts";
+import type { Row } from "../data/row.ts";
+import type { ModelAddress } from "../model/address.ts";
+import { dollars } from "../model/usage.ts";
+import { CHARS_PER_TOKEN, type Load, rehearse } from "../rollout/rehearsal.ts";
+import { openingMessages, openingText } from "../tasks/task.ts";
+import { promptsOf } from "../teams/bundle.ts";
+import { agentsOf } from "../teams/team.ts";
+import type { Workbench } from "./workbench.ts";
+
+const SAMPLE_ROWS = 50;
+/** Guesses, since nothing is known of the model before a call. */
+const TOKENS = { reply: 200, judgeRules: 300, judgeReply: 150, reflection: 3000, reflectionReply: 600 };
+
+/** What a job or a run would do. */
+export interface Plan {
+  status: "planned";
+  task: string;
+  /** The size of each split; for a run, of `all` its rows. */
+  rows: Record<string, number>;
+  topology: string;
+  /** `system` is the whole system message that the agent is sent. */
+  agents: { name: string; role: string; system: string }[];
+  /** The opening of one row. */
+  example: string;
+  estimate: {
+    /** At most. A search may stop early, and unchanged prompts are tested only once. */
+    rollouts: number;
+    model_calls: number;
+    /** Null when a price is unknown. */
+    cost_usd: number | null;
+    /** The length that each agent's reply is taken to have. */
+    reply_tokens: number;
+    parts: Part[];
+  };
+}
+
+interface Part {
+  use: "task" | "judge" | "reflection";
+  model: string;
+  model_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  cost_usd: number | null;
+}
+
+export interface Workload {
+  rows: Record<string, readonly Row[]>;
+  rollouts: number;
+  reflections: number;
+}
+
+export async function dryRun(bench: Workbench, { rows, rollouts, reflections }: Workload): Promise<Plan> {
+  const { cell, models } = bench;
+  const sample = seededRandom(0).sample(Object.values(rows)[0] ?? [], SAMPLE_ROWS);
+  const openings = sample.map(({ input }) => openingText(openingMessages(cell.task, input)));
+  const replyTokens = Math.min(TOKENS.reply, bench.runtime("evaluation").decoding.maxTokens ?? Infinity);
+  const loads = await Promise.all(sample.map((row) => rehearse(cell, row, replyTokens)));
+  const average = (field: keyof Load) => mean(loads.map((load) => load[field]));
+  const judged =
+    mean(openings.map(({ length }) => length / CHARS_PER_TOKEN)) + replyTokens + TOKENS.judgeRules;
+
+  const part = (use: Part["use"], times: number, each: Load) => partOf(use, models[use], times, each);
+  const parts = [
+    part("task", rollouts, {
+      calls: average("calls"),
+      inputTokens: average("inputTokens"),
+      outputTokens: average("outputTokens"),
+    }),
+    part("judge", cell.task.usesJudge ? rollouts : 0, {
+      calls: 1,
+      inputTokens: judged,
+      outputTokens: TOKENS.judgeReply,
+    }),
+    part("reflection", reflections, {
+      calls: 1,
+      inputTokens: TOKENS.reflection,
+      outputTokens: TOKENS.reflectionReply,
+    }),
+  ].filter(({ model_calls }) => model_calls > 0);
+  const costs = parts.flatMap(({ cost_usd }) => cost_usd ?? []);
+
+  return {
+    status: "planned",
+    task: cell.names.task,
+    rows: Object.fromEntries(Object.entries(rows).map(([name, { length }]) => [name, length])),
+    topology: cell.names.topology,
+    agents: agentsOf(cell.team, promptsOf(cell.seedBundle), cell.task.contract).map(
+      ({ name, role, system }) => ({
+        name,
+        role: role.name,
+        system,
+      }),
+    ),
+    example: openings[0] ?? "",
+    estimate: {
+      rollouts,
+      model_calls: sum(parts.map(({ model_calls }) => model_calls)),
+      cost_usd: costs.length === parts.length ? sum(costs) : null,
+      reply_tokens: replyTokens,
+      parts,
+    },
+  };
+}
+
+function partOf(use: Part["use"], { name, price }: ModelAddress, times: number, each: Load): Part {
+  const [input, output] = [Math.round(times * each.inputTokens), Math.round(times * each.outputTokens)];
+  return {
+    use,
+    model: name,
+    model_calls: Math.round(times * each.calls),
+    input_tokens: input,
+    output_tokens: output,
+    cost_usd: price ? dollars(price, input, output) : null,
+  };
+}

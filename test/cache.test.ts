@@ -1,0 +1,92 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { optimize, run } from "teamtune";
+import { expect, test, vi } from "vitest";
+import { teamtune } from "./support/command.ts";
+import { tempDir } from "./support/files.ts";
+import { startModelServer } from "./support/model-server.ts";
+import { ALL_RULES, world, worldModel } from "./support/world.ts";
+
+const cached = (options, change) => ({ ...options, cache: undefined, out: tempDir(), ...change });
+const cacheFile = () => join(process.env.TEAMTUNE_CACHE_DIR, "replies.sqlite");
+
+test("an exact rerun of a job makes no request, and tells what it asked for from what it paid", async () => {
+  const { server, options } = await world(40);
+  const first = await optimize(cached(options, { reflectionModel: "writer" }));
+  expect(first.paid.model_calls).toBe(server.requests.length);
+
+  server.close();
+  const second = await optimize(cached(options, { reflectionModel: "writer" }));
+  expect(second.paid).toMatchObject({ model_calls: 0, total_tokens: 0, cost_usd: 0 });
+  expect(second).toEqual({ ...first, paid: second.paid, out: second.out });
+});
+
+test("like voters each get a sample, and a second server of the same name is really asked", async () => {
+  let count = 0;
+  const { server, options } = await world(1, () => `Answer: ${count++}`);
+  const voters = { topology: "independent", teamSize: 5, temperature: 1 };
+  await run(cached(options, voters));
+  await run(cached(options, voters));
+  expect(server.requests).toHaveLength(5);
+
+  const other = await startModelServer(() => "x");
+  await run(cached(options, { ...voters, baseUrl: other.url }));
+  await run(cached(options, { ...voters, seed: 1 }));
+  await run(cached(options, { ...voters, cache: false }));
+  expect([server.requests.length, other.requests.length]).toEqual([15, 5]);
+});
+
+test("methods share a baseline, and a pipeline whose last prompt changed pays for its last stage", async () => {
+  const { server, options } = await world(16);
+  await optimize(cached(options, { method: "identity" }));
+  const { paid } = await run(cached(options, { split: "test" }));
+  expect(paid.model_calls).toBe(0);
+
+  const prompts = tempDir();
+  writeFileSync(join(prompts, "solver.txt"), "Think.");
+  for (const verifier of ["Check.", "Check twice."]) {
+    writeFileSync(join(prompts, "verifier.txt"), verifier);
+    server.requests.length = 0;
+    await run(cached(options, { topology: "sequential", teamSize: 2, prompts }));
+  }
+  expect(server.requests.map(({ system }) => system.includes("Check twice."))).toEqual(Array(16).fill(true));
+});
+
+test("a failure is not cached, and nor is the key", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "sk-dummy-123");
+  const { server, options } = await world(2, () => ({ status: 500 }));
+  expect((await run(cached(options, { prompt: ALL_RULES, retries: 0 }))).failed).toBe(2);
+  server.script = worldModel;
+  expect((await run(cached(options, { prompt: ALL_RULES }))).mean).toBe(1);
+  const stored = ["", "-wal"].flatMap((ending) => {
+    try {
+      return readFileSync(cacheFile() + ending, "latin1");
+    } catch {
+      return [];
+    }
+  });
+  expect(stored.join()).toContain("Answer: gold");
+  expect(stored.join()).not.toContain("sk-dummy");
+});
+
+test("several processes fill one new cache at once, and lose nothing", async () => {
+  const { server, options } = await world(150);
+  const seeds = [0, 1, 2, 3];
+  const runs = await Promise.all(
+    seeds.map((seed) => teamtune("run", cached(options, { seed, quiet: true }))),
+  );
+  expect(runs.map(({ code, stderr }) => [code, stderr])).toEqual(Array(4).fill([0, ""]));
+  for (const seed of seeds) await run(cached(options, { seed }));
+  expect(server.requests).toHaveLength(600);
+});
+
+test("a damaged cache is named, and the work goes on without it", async () => {
+  const { options } = await world(2);
+  writeFileSync(cacheFile(), "not a database ".repeat(100));
+  const notices = [];
+  const result = await run(
+    cached(options, { prompt: ALL_RULES, onProgress: ({ text }) => text && notices.push(text) }),
+  );
+  expect(result.mean).toBe(1);
+  expect(notices).toEqual([expect.stringContaining(cacheFile())]);
+});

@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../support/command.ts";
+import { tempDir } from "../support/files.ts";
+
+test("installed from its tarball in an empty folder, the built-in example runs on the real embedded model", () => {
+  const cwd = tempDir();
+  const sh = (program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });
+  const tarball = sh("npm", "pack", ROOT, "--ignore-scripts", "--silent").trim().split("\n").at(-1);
+  writeFileSync(join(cwd, "package.json"), "{}");
+  sh("npm", "install", `./${tarball}`, "--prefer-offline", "--no-audit", "--no-fund");
+
+  const teamtune = (...args) => JSON.parse(sh(join(cwd, "node_modules/.bin/teamtune"), ...args));
+  teamtune("init");
+  const smaller = [
+    "--model",
+    "local:HuggingFaceTB/SmolLM2-135M-Instruct",
+    "--splits",
+    "15/4/6",
+    "--max-tokens",
+    "8",
+  ];
+  expect(teamtune("optimize", ...smaller)).toMatchObject({
+    status: "completed",
+    charged: 16,
+    n: 6,
+    failed: 0,
+  });
+});
