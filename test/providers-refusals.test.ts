@@ -88,6 +88,8 @@ const OVERFLOWS = {
     `'max_tokens' or 'max_completion_tokens' is too large: ${cap}. This model's maximum context length is 8192 tokens and your request has ${prompt} input tokens (${cap} > 8192 - ${prompt}).`,
   OpenRouter: (prompt, cap) =>
     `This endpoint's maximum context length is 8192 tokens. However, you requested about ${prompt + cap} tokens (${prompt} of text input, ${cap} in the output).`,
+  TGI: (prompt, cap) =>
+    `Input validation error: \`inputs\` tokens + \`max_new_tokens\` must be <= 8192. Given: ${prompt} \`inputs\` tokens and ${cap} \`max_new_tokens\``,
   Anthropic: (prompt, cap) =>
     `input length and \`max_tokens\` exceed context limit: ${prompt} + ${cap} > 8192`,
 };

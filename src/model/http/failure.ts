@@ -15,7 +15,7 @@ const RATE_LIMIT = /rate[_ ]limit|tokens per min|overloaded/i;
 const SLOTS_FULL = /context size has been exceeded/i;
 const BAD_KEY = /api[_ ]key.{0,12}(not valid|invalid|expired)|(invalid|incorrect)[_ ]api[_ ]key/i;
 const TOO_LONG =
-  /context[ _](length|size|window|limit)|(prompt|input|message|request)s? (is |are )?too long|input token count|maximum model length|must be at least 1, got -/i;
+  /context[ _](length|size|window|limit)|(prompt|input|message|request)s? (is |are )?too long|input token count|maximum model length|must be at least 1, got -|tokens \+ .max_new_tokens/i;
 const FILTERED = /content[ _](filter|policy|management)|moderation|invalid_prompt|safety (system|filter)/i;
 const ABOUT_ACCOUNT = /account|organi[sz]ation|suspend/i;
 /** llama.cpp and Ollama answer 500 to what their template or their tool parser cannot take, however often asked. */

@@ -12,8 +12,8 @@ const CAP_FIELD = /max_?(completion_|output_?|new_)?tokens/i;
 const ABOUT_A_CALL = /tool_use_failed|tool call validation|schema for function/i;
 const WANTS_RESPONSES = /\/responses\b|responses api/i;
 const WANTS_TOOLS = /\b(tools|toolConfig)\b.{0,30}\b(param|defined|specified|required)/i;
-/** Smaller numbers in a message are versions and ranges' starts, not limits. */
-const LEAST_OUTPUT_LIMIT = 256;
+/** Smaller numbers in a message are versions and statuses, not limits. */
+const LEAST_OUTPUT_LIMIT = 512;
 
 /** What a refusal says should be done differently. Each lesson changes the request, so learning comes to an end. */
 export function lessonFrom(error: ServerError, plan: Plan): Partial<Quirks> | undefined {

@@ -1,0 +1,67 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createServer } from "node:net";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { cacheDir } from "../../src/base/cache-dir.ts";
+
+const exec = promisify(execFile);
+const isOnPath = (program) =>
+  exec(program, ["--version"]).then(
+    () => true,
+    () => false,
+  );
+
+/** The program on PATH, or else conda-forge's CPU build, installed once into the cache. */
+async function llamaServerProgram() {
+  if (await isOnPath("llama-server")) return "llama-server";
+  const prefix = join(cacheDir(), "llama.cpp");
+  const program = join(prefix, "bin", "llama-server");
+  if (existsSync(program)) return program;
+  if (!(await isOnPath("micromamba")))
+    throw new Error("This test needs llama-server on PATH, or micromamba to install it.");
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  await exec("micromamba", [
+    "create",
+    "--yes",
+    "--quiet",
+    "--prefix",
+    prefix,
+    ...channel,
+    "llama.cpp=*=cpu*",
+  ]);
+  return program;
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Serves a GGUF file on loopback, and waits until it is loaded. */
+export async function startLlamaServer(gguf, flags) {
+  const program = await llamaServerProgram();
+  const port = await freePort();
+  const threads = Math.min(4, Number(process.env.TEAMTUNE_THREADS) || availableParallelism());
+  const settings = { model: gguf, host: "127.0.0.1", port, threads, ...flags };
+  const args = Object.entries(settings).flatMap(([flag, value]) => [`--${flag}`, `${value}`]);
+  const child = spawn(program, [...args, "--jinja"], { stdio: ["ignore", "ignore", "pipe"] });
+  const ended = once(child, "close");
+  let log = "";
+  child.stderr.on("data", (text) => {
+    log = `${log}${text}`.slice(-2000);
+  });
+
+  const origin = `http://127.0.0.1:${port}`;
+  while (!(await fetch(`${origin}/health`).catch(() => undefined))?.ok) {
+    if (child.exitCode !== null || child.signalCode) throw new Error(`llama-server did not start:\n${log}`);
+    await sleep(200);
+  }
+  return { url: `${origin}/v1`, stop: () => child.kill("SIGKILL") && ended };
+}
