@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from "../model/types.ts";
+import type { Message } from "../model/types.ts";
 import { callTool, toolSpec } from "../tasks/tool.ts";
 import type { Reply } from "../tasks/transcript.ts";
 import type { Framework } from "./framework.ts";
@@ -20,11 +20,8 @@ export const native: Framework = async ({ agent, messages, tools, maxCalls, clos
 
   for (let call = 0; call < maxCalls; call++) {
     const { message, finishReason } = await complete(history(), specs);
-    if (!message.tool_calls) {
-      added.push(message);
-      return finish(finishReason === "length" ? "cut_off" : "done");
-    }
-    added.push({ ...message, tool_calls: message.tool_calls.map(withValidArguments) });
+    added.push(message);
+    if (!message.tool_calls) return finish(finishReason === "length" ? "cut_off" : "done");
     for (const { id, function: called } of message.tool_calls) {
       added.push({
         role: "tool",
@@ -40,14 +37,3 @@ export const native: Framework = async ({ agent, messages, tools, maxCalls, clos
   added.push(closing);
   return finish("call_limit");
 };
-
-/** Servers refuse every later request once broken JSON is in the history. */
-function withValidArguments(call: ToolCall): ToolCall {
-  try {
-    JSON.parse(call.function.arguments);
-    return call;
-  } catch {
-    const wrapped = JSON.stringify({ _malformed_arguments: call.function.arguments });
-    return { ...call, function: { ...call.function, arguments: wrapped } };
-  }
-}

@@ -32,9 +32,12 @@ export async function persist<T>(
   } catch (cause) {
     signal.throwIfAborted();
     if (!(cause instanceof TransientError)) throw cause;
+    const advice = cause.details.overloaded
+      ? "Wait, or lower --concurrency"
+      : "Check the URL and that the server is up";
     throw new PausedError({
       problem: `${place} is not answering (${cause.message}).`,
-      mend: "Check the URL and that the server is up, then run the same command again.",
+      mend: `${advice}, then run the same command again.`,
       cause,
     });
   }

@@ -31,7 +31,7 @@ export function unwritable(path: string, cause: unknown): SetupError {
 }
 
 /** The file is either whole or as it was, whenever the process dies. */
-export function writeWhole(path: string, content: string): Promise<void> {
+export function writeWhole(path: string, content: string | Buffer): Promise<void> {
   return onDisk(path, async () => {
     await mkdir(dirname(path), { recursive: true });
     await writeFileAtomic(path, content);
@@ -39,7 +39,8 @@ export function writeWhole(path: string, content: string): Promise<void> {
 }
 
 export function writeLines(path: string, lines: readonly object[]): Promise<void> {
-  return writeWhole(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  // As bytes, since a million lines can be longer than any string.
+  return writeWhole(path, Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`))));
 }
 
 export async function writeSealed<Body extends object>(
