@@ -1,23 +1,25 @@
 // How long the command takes to make its first model call, and its peak memory until then, by size of file.
 // Usage: npm run bench [-- csv jsonl json parquet xlsx]
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { FORMATS, tickets } from "./tables.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const WRITER = fileURLToPath(new URL("write-table.js", import.meta.url));
+const FORMATS = ["csv", "jsonl", "json", "parquet", "xlsx"];
 const SIZES = [100, 100_000, 1_000_000];
+const MOST_SHEET_ROWS = 200_000;
 const TRIES = 3;
 const COMMANDS = [["optimize"], ["run"], ["run", "--limit", "100"]];
-/** Makes the command answer a message with its peak memory, and end. */
+/** Makes the command answer a signal with its peak memory, and end. */
 const PROBE =
-  "data:text/javascript,process.on('message',()=>process.send(process.resourceUsage().maxRSS,()=>process.exit()));process.channel?.unref()";
+  "data:text/javascript,process.on('SIGUSR2',()=>process.stdout.write(String(process.resourceUsage().maxRSS),()=>process.exit()))";
 
 const scratch = mkdtempSync(join(tmpdir(), "teamtune-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -36,13 +38,13 @@ async function firstCall(command, task) {
   const child = spawn(
     process.execPath,
     ["--import", PROBE, MAIN, ...command, ...model, "--task", task, "--out", join(folder, "out")],
-    { env: { TEAMTUNE_CACHE_DIR: folder }, stdio: ["ignore", "ignore", "pipe", "ipc"] },
+    { env: { TEAMTUNE_CACHE_DIR: folder }, stdio: ["ignore", "pipe", "pipe"] },
   );
   const ended = text(child.stderr);
   await Promise.race([once(server, "call"), ended.then((said) => Promise.reject(new Error(said)))]);
   const seconds = (performance.now() - start) / 1000;
-  child.send("stop");
-  const [kilobytes] = await once(child, "message");
+  child.kill("SIGUSR2");
+  const kilobytes = Number(await text(child.stdout));
   await ended;
   server.closeAllConnections();
   return { seconds, megabytes: kilobytes / 1000 };
@@ -58,12 +60,14 @@ const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 const sizes = SIZES.map((size) => `${size.toLocaleString("en-US")} rows`);
-printRow("File", "Command", ...sizes, "Time, 1M ÷ 100k", "Memory, 1M ÷ 100k");
+printRow("File", "Command", ...sizes, "Time ratio", "Memory ratio");
 printRow(...Array(SIZES.length + 4).fill("---"));
-for (const format of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(FORMATS)) {
-  const files = SIZES.map((size) => {
+for (const format of process.argv.length > 2 ? process.argv.slice(2) : FORMATS) {
+  const counts = SIZES.map((size) => (format === "xlsx" ? Math.min(size, MOST_SHEET_ROWS - 1) : size));
+  const files = counts.map((size) => {
     const path = join(scratch, `${size}.${format}`);
-    writeFileSync(path, FORMATS[format](tickets(size)));
+    // In another process, since a child's peak memory starts at its parent's.
+    execFileSync(process.execPath, [WRITER, path, size]);
     return path;
   });
   // After the rows are read, the format makes no difference.
@@ -72,7 +76,7 @@ for (const format of process.argv.length > 2 ? process.argv.slice(2) : Object.ke
     for (const file of files) results.push(await medianOf(command, file));
     const ratio = (key) => `${(results.at(-1)[key] / results.at(-2)[key]).toFixed(1)}×`;
     printRow(
-      `${format}, ${Math.round(statSync(files.at(-1)).size / 1e6)} MB`,
+      `${format}${format === "xlsx" ? ` (at most ${MOST_SHEET_ROWS / 1000}k rows)` : ""}, ${Math.round(statSync(files.at(-1)).size / 1e6)} MB`,
       `\`${command.join(" ")}\``,
       ...results.map(({ seconds, megabytes }) => `${seconds.toFixed(1)} s, ${Math.round(megabytes)} MB`),
       ratio("seconds"),

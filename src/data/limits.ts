@@ -8,6 +8,8 @@ export const LIMITS = {
   storedBytes: { most: 5e9, words: "5 GB" },
   rows: { most: 5e6, words: "5 million rows" },
   columns: { most: 20e3, words: "20,000 columns" },
+  /** The reader's time grows with the square of a sheet's rows: a million take many minutes. */
+  sheetRows: { most: 200e3, words: "200,000 rows in a sheet" },
   sheetCells: { most: 50e6, words: "50 million cells from A1 to its last filled row and column" },
   cellChars: { most: 10e6, words: "10 million characters in a cell" },
   allChars: { most: 500e6, words: "500 million characters of inputs and answers" },

@@ -17,19 +17,25 @@ export function surveyWorkbook(name: string, bytes: Uint8Array): { hasNumberForm
   });
   const { "xl/styles.xml": styles = new Uint8Array(), ...sheets } = parts;
   let cells = 0;
-  for (const sheet of Object.values(sheets)) cells += span(strFromU8(sheet));
+  for (const sheet of Object.values(sheets)) cells += span(name, strFromU8(sheet));
   requireWithin(name, "sheetCells", cells, "Delete the stray cells far from the table.");
   const [, cellStyles = ""] = strFromU8(styles).split("cellXfs");
   return { hasNumberFormats: NUMBER_FORMAT.test(cellStyles) };
 }
 
 /** The reader fills this whole rectangle, so one cell in a far corner would use up all memory. */
-function span(xml: string): number {
+function span(name: string, xml: string): number {
   let columns = 0;
   let rows = 0;
   for (const [, letters = "", row] of xml.matchAll(FILLED_CELL)) {
     columns = Math.max(columns, columnNumber(letters));
     rows = Math.max(rows, Number(row));
+    requireWithin(
+      name,
+      "sheetRows",
+      rows,
+      "Save the sheet as CSV, or delete the stray cells far below its table.",
+    );
   }
   return columns * rows;
 }

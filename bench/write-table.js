@@ -1,16 +1,20 @@
+// Usage: node write-table.js PATH ROWS
+
+import { writeFileSync } from "node:fs";
+import { extname } from "node:path";
 import { strToU8, zipSync } from "fflate";
 import { parquetWriteBuffer } from "hyparquet-writer";
 
 const QUEUES = ["billing", "login", "shipping", "returns"];
 
 /** Made-up rows, each with an input of its own of about 70 characters. */
-export const tickets = (count) =>
+const tickets = (count) =>
   Array.from({ length: count }, (_, index) => {
     const label = QUEUES[index % QUEUES.length];
     return { text: `Hello, order ${index} has a problem with ${label}. Could you look into it?`, label };
   });
 
-export const FORMATS = {
+const FORMATS = {
   csv: (rows) => `text,label\n${rows.map(({ text, label }) => `"${text}",${label}\n`).join("")}`,
   jsonl: (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join(""),
   json: (rows) => JSON.stringify(rows),
@@ -36,3 +40,6 @@ export const FORMATS = {
     });
   },
 };
+
+const [path, count] = process.argv.slice(2);
+writeFileSync(path, FORMATS[extname(path).slice(1)](tickets(Number(count))));
