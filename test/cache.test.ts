@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { optimize, run } from "teamtune";
 import { expect, test, vi } from "vitest";
 import { teamtune } from "./support/command.ts";
-import { tempDir } from "./support/files.ts";
+import { tempDir, tempFile } from "./support/files.ts";
 import { startModelServer } from "./support/model-server.ts";
 import { ALL_RULES, world, worldModel } from "./support/world.ts";
 
@@ -89,4 +89,15 @@ test("a damaged cache is named, and the work goes on without it", async () => {
   );
   expect(result.mean).toBe(1);
   expect(notices).toEqual([expect.stringContaining(cacheFile())]);
+});
+
+test("a reply that the registry's cap cut short is not the reply to a higher cap", async () => {
+  const { options } = await world(2, (request) =>
+    request.max_tokens < 300 ? { finishReason: "length" } : worldModel(request),
+  );
+  const meanAt = async (cap) => {
+    const models = tempFile("models.yaml", `models: { simulated: { max_output_tokens: ${cap} } }`);
+    return (await run(cached(options, { models, prompt: ALL_RULES, maxTokens: 1000 }))).mean;
+  };
+  expect([await meanAt(100), await meanAt(8000)]).toEqual([0, 1]);
 });

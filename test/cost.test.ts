@@ -148,3 +148,38 @@ test("a manager is taken to delegate to each worker once", async () => {
   const { options } = await world(1);
   expect((await run({ ...options, topology: "centralized", dryRun: true })).estimate.model_calls).toBe(5);
 });
+
+test("a team's job that the cap stops before its first rollout ends gets no fresh cap on a resume", async () => {
+  const { server, options } = await world(80);
+  const models = priced("simulated: { price: { input: 0, output: 400 } }");
+  const job = { ...options, models, topology: "sequential", maxTokens: 5, maxCost: 0.021 };
+  for (const _ of [1, 2, 3]) await expect(optimize(job)).rejects.toBeInstanceOf(PausedError);
+  expect(server.requests).toHaveLength(10);
+});
+
+test("what was spent before the price was known counts against the cap", async () => {
+  const { server, options } = await world(16);
+  await optimize({ ...options, budget: 10, phase: "optimize" });
+  const calls = server.requests.length;
+  await expect(
+    optimize({ ...options, budget: 10, models: priced(), maxCost: calls * CALL_USD }),
+  ).rejects.toThrow(/--max-cost/);
+  expect(server.requests).toHaveLength(calls);
+});
+
+test("the cap holds when the server charges more than the registry says", async () => {
+  const usage = { prompt_tokens: 10, completion_tokens: 5, cost: 0.02 };
+  const { server, options } = await world(40, () => ({ text: "x", usage, delayMs: 20 }));
+  const models = priced("simulated: { price: { input: 0, output: 1 } }");
+  expect((await run({ ...options, models, maxTokens: 5, maxCost: 0.25 })).status).toBe("paused");
+  expect(server.requests).toHaveLength(12);
+});
+
+test("a control request is paid for like any other", async () => {
+  const refusal = { status: 400, body: { error: { code: "tool_use_failed" } } };
+  const { options } = await world(3, ({ user }) => (user.includes("question-") ? refusal : "OK"));
+  expect(await run({ ...options, models: priced() })).toMatchObject({
+    mishaps: { refused: 3 },
+    paid: { cost_usd: 3 * CALL_USD },
+  });
+});

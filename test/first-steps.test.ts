@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { configJsonSchema } from "../src/cli/config.ts";
 import { ROOT, teamtune } from "./support/command.ts";
 import { contentsOf, readJson, tempDir, tempFile } from "./support/files.ts";
@@ -55,8 +57,22 @@ describe("check", () => {
       stderr: expect.stringMatching(/does not list the model "wirter".*simulated, writer/),
     });
     expect(server.requests).toEqual([]);
-    server.close();
-    expect((await teamtune("check", options)).code).toBe(3);
+    const down = await startModelServer(() => "");
+    down.close();
+    expect((await teamtune("check", { ...options, baseUrl: `${server.url},${down.url}` })).code).toBe(3);
+  });
+
+  test("names a key that is refused", async () => {
+    const locked = createServer((_, response) => response.writeHead(401).end());
+    await once(locked.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => locked.close());
+    const { options } = await world(16);
+    expect(
+      await teamtune("check", { ...options, baseUrl: `http://127.0.0.1:${locked.address().port}/v1` }),
+    ).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/refused the key.*OPENAI_API_KEY/),
+    });
   });
 
   test("says what it could not try", async () => {
@@ -79,7 +95,8 @@ describe("a config", () => {
     const lines = [
       "task: world.csv",
       "model: simulated",
-      `base_url: ${server.url}`,
+      `base_url: ["${server.url}"]`,
+      "splits: 6/4/6",
       "maxTokens: 7",
       "out: kept",
     ];

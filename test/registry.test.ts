@@ -1,5 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { optimize, run } from "teamtune";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { findModels } from "../src/model/address.ts";
 import { loadRegistry } from "../src/model/registry.ts";
 import { readJson, tempDir, tempFile } from "./support/files.ts";
@@ -57,7 +59,7 @@ test("a provider's key does not follow its model to another URL, nor OpenAI's to
   stubKeys();
   const { server, options } = await world(2);
   await run({ ...options, model: "anthropic:simulated" });
-  expect(keysSeenBy(server)).not.toContain("ANTHROPIC");
+  expect(keysSeenBy(server)).not.toContain("dummy");
 
   const keyless = await startModelServer(worldModel);
   const models = registry({ providers: { lab: { url: keyless.url } } });
@@ -120,4 +122,26 @@ test("calls in flight fall to what a server can take, and climb again", async ()
   expect(refused).toBeLessThan(35);
   expect(server.mostInFlight).toBeGreaterThan(8);
   expect(server.mostInFlight).toBeLessThanOrEqual(12);
+});
+
+test("a URL that accepts connections and never answers gets no row", async () => {
+  const paths = [];
+  const silent = createServer((request) => paths.push(request.url));
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => silent.close().closeAllConnections());
+  const { server, options } = await world(20);
+  const baseUrl = `http://127.0.0.1:${silent.address().port}/v1,${server.url}`;
+  expect((await run({ ...options, baseUrl })).failed).toBe(0);
+  expect(paths).toEqual(["/v1/models"]);
+});
+
+test("a judge beside the task model uses its own key, and follows its provider through a proxy", async () => {
+  const own = await loadRegistry(registry({ models: { strict: { key_env: "ACME_API_KEY" } } }));
+  const baseUrl = "http://127.0.0.1:4000/v1";
+  const judgeOf = (name) =>
+    findModels(own, { task: { name: "gemini:small", baseUrl }, reflection: {}, judge: { name } }).judge
+      .targets[0];
+  expect(judgeOf("strict")).toMatchObject({ baseUrl, keyVariable: "ACME_API_KEY" });
+  expect(judgeOf("gemini:large")).toMatchObject({ baseUrl, id: "large", keyVariable: undefined });
+  expect(judgeOf("anthropic:large").baseUrl).toBe("https://api.anthropic.com/v1");
 });

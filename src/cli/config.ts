@@ -83,7 +83,9 @@ export async function readConfig(path: string, taskFlags: (task: unknown) => Pro
 /** YAML reads the id `7` as a number, and people leave the brackets off a list of one. */
 function fitted(value: unknown, field: z.ZodType, place: string): unknown {
   const asTexts = [value].flat().map((item) => (typeof item === "number" ? String(item) : item));
-  const readings = Array.isArray(value) ? [value, asTexts] : [value, asTexts[0], asTexts];
+  const readings = Array.isArray(value)
+    ? [value, asTexts, ...(field.meta()?.value === "url" ? [value.join()] : [])]
+    : [value, asTexts[0], asTexts];
   const reading = readings.find((candidate) => field.safeParse(candidate).success);
   if (reading !== undefined) return reading;
   const mend = `${field.safeParse(value).error?.issues[0]?.message}.`;

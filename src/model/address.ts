@@ -9,6 +9,8 @@ export const EMBEDDED_MODEL = `${LOCAL_PREFIX}HuggingFaceTB/SmolLM2-360M-Instruc
 /** A model, where it is served, and what it costs. It names keys but holds none. */
 export type ModelAddress = {
   name: string;
+  /** Its key in a registry. */
+  asTyped: string;
   price?: Price;
   contextWindow?: number;
   maxOutputTokens?: number;
@@ -62,6 +64,7 @@ function addressOf(
   const { id, api } = entry;
   const known = {
     name: id,
+    asTyped: name,
     price: entry.price,
     contextWindow: entry.context_window,
     maxOutputTokens: entry.max_output_tokens,
@@ -77,8 +80,15 @@ function addressOf(
   }
 
   const given = baseUrl ?? entry.url ?? registry.providers.get(entry.provider ?? "")?.url;
-  if (given === undefined && beside && "targets" in beside) {
-    return { ...known, targets: beside.targets.map((target) => ({ ...target, id, api })) };
+  const neighbours = beside && "targets" in beside ? beside.targets : [];
+  // A helper of the task model's own provider follows it through a proxy.
+  const follows =
+    (baseUrl ?? entry.url) === undefined &&
+    neighbours.every(({ provider }) => provider === (entry.provider ?? provider));
+  if (neighbours.length > 0 && follows) {
+    const ownKey =
+      entry.key_env && entry.provider === undefined ? { keyVariable: entry.key_env, borrowsKey: false } : {};
+    return { ...known, targets: neighbours.map((target) => ({ ...target, id, api, ...ownKey })) };
   }
   const { TASK_ENDPOINTS, VLLM_BASE_URL, OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
   const openAi = OPENAI_API_KEY && registry.providers.get("openai")?.url;

@@ -86,14 +86,10 @@ export function createClient(options: ClientOptions): Client {
       return completion;
     }
 
-    function buy(asked: ChatRequest): Promise<Completion> {
-      const { price, maxOutputTokens: modelCap } = address;
-      const request = {
-        ...asked,
-        maxTokens: asked.maxTokens && Math.min(asked.maxTokens, modelCap ?? Infinity),
-      };
+    function buy(request: ChatRequest): Promise<Completion> {
+      const { price } = address;
       const costsMoney = price && price.input + price.output > 0;
-      return costCap && costsMoney ? costCap.spend({ request, price, modelCap, send }) : send(request);
+      return costCap && costsMoney ? costCap.spend({ request, price, send }) : send(request);
     }
 
     const model = {
@@ -111,8 +107,10 @@ export function createClient(options: ClientOptions): Client {
         );
       }),
 
-      async complete(request: ChatRequest) {
+      async complete(asked: ChatRequest) {
         signal.throwIfAborted();
+        const caps = [asked.maxTokens, address.maxOutputTokens].filter((cap) => cap !== undefined);
+        const request = { ...asked, maxTokens: caps.length > 0 ? Math.min(...caps) : undefined };
         const key = cacheKey(request);
         let completion = cache.get<Completion>(key);
         if (!completion) {
@@ -157,15 +155,20 @@ function once<T>(make: () => T): () => T {
 
 async function endpointAt(
   address: ModelAddress,
-  { onProgress, timeoutMs }: ClientOptions,
+  { onProgress, onPaid, costCap, timeoutMs }: ClientOptions,
 ): Promise<Endpoint> {
   if ("local" in address) {
     const { localEndpoint } = await import("./local/endpoint.ts");
     return localEndpoint(address.local, onProgress);
   }
   const { httpEndpoint } = await import("./http/endpoint.ts");
+  const onSideCall = (completion: Completion) => {
+    const usage = usageOf(completion, address.price);
+    onPaid(address.name, usage);
+    costCap?.add(usage, address.price);
+  };
   const endpoints = new Map(
-    address.targets.map((target) => [target.baseUrl, httpEndpoint({ ...target, timeoutMs })]),
+    address.targets.map((target) => [target.baseUrl, httpEndpoint({ ...target, timeoutMs }, onSideCall)]),
   );
   return balanced(endpoints, (text) => onProgress({ kind: "notice", text }));
 }

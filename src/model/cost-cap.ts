@@ -1,7 +1,7 @@
 import { PausedError } from "../base/errors.ts";
 import type { Price } from "./registry.ts";
 import type { ChatRequest, Completion } from "./types.ts";
-import { dollars, usageOf } from "./usage.ts";
+import { dollars, type Usage, usageOf } from "./usage.ts";
 
 /** The output that money is first set aside for. A reply that needs more is asked for again with more. */
 const FIRST_ALLOWANCE_TOKENS = 4096;
@@ -12,8 +12,7 @@ const TEMPLATE_TOKENS = 64;
 export interface PricedCall {
   request: ChatRequest;
   price: Price;
-  /** The most output that the model gives when a request sets no cap. */
-  modelCap?: number;
+
   send(request: ChatRequest): Promise<Completion>;
 }
 
@@ -22,17 +21,22 @@ export class CostCap {
   #spentUsd = 0;
   #heldUsd = 0;
   readonly #inFlight = new Set<Promise<unknown>>();
-  readonly #seen = new Map<Price, { calls: number; outputTokens: number; inputExcess: number }>();
+  readonly #seen = new Map<
+    Price,
+    { calls: number; outputTokens: number; inputExcess: number; markup: number }
+  >();
 
   constructor(private readonly capUsd: number) {}
 
-  /** Counts what earlier processes spent on the same work. */
-  add(spentUsd: number): void {
-    this.#spentUsd += spentUsd;
+  /** Counts one call. `spend` counts its own; others come from an earlier process, or from an endpoint's own checks. */
+  add({ cost_usd, output_tokens }: Usage, price: Price | undefined): void {
+    this.#spentUsd += cost_usd ?? 0;
+    const seen = price && this.#seenAt(price);
+    if (seen) seen.outputTokens = Math.max(seen.outputTokens, output_tokens);
   }
 
   async spend(call: PricedCall): Promise<Completion> {
-    const asked = call.request.maxTokens ?? call.modelCap ?? Infinity;
+    const asked = call.request.maxTokens ?? Infinity;
     let cut = { allowance: Infinity, outputTokens: 0 };
     for (let wanted = FIRST_ALLOWANCE_TOKENS; ; wanted *= ALLOWANCE_GROWTH) {
       const { completion, allowance } = await this.#attempt(call, Math.min(asked, wanted));
@@ -45,18 +49,20 @@ export class CostCap {
   }
 
   async #attempt({ request, price, send }: PricedCall, wanted: number) {
-    const seen = this.#seen.get(price) ?? { calls: 0, outputTokens: 0, inputExcess: 0 };
-    this.#seen.set(price, seen);
+    const seen = this.#seenAt(price);
     const sentTokens = Buffer.byteLength(JSON.stringify([request.messages, request.tools])) + TEMPLATE_TOKENS;
-    const worstUsd = (outputTokens: number) => dollars(price, sentTokens + seen.inputExcess, outputTokens);
+    const worstUsd = (outputTokens: number) =>
+      seen.markup * dollars(price, sentTokens + seen.inputExcess, outputTokens);
     const freeUsd = () => this.capUsd - this.#spentUsd - this.#heldUsd;
-    // A model's first call goes alone, to learn whether its server adds to the input.
+    // A model's first call goes alone, to learn whether its server adds to the input or to the price.
     while ((seen.calls === 0 || worstUsd(wanted) > freeUsd()) && this.#inFlight.size > 0)
       await Promise.race(this.#inFlight);
 
     // With nothing else in flight, the last of the money goes to a call only if a reply is likely to fit.
     const fits = worstUsd(wanted) <= freeUsd();
-    const allowance = fits ? wanted : Math.floor(((freeUsd() - worstUsd(0)) * 1e6) / price.output);
+    const allowance = fits
+      ? wanted
+      : Math.floor(((freeUsd() - worstUsd(0)) * 1e6) / (seen.markup * price.output));
     if (!fits && allowance <= seen.outputTokens) throw this.#pause();
 
     const heldUsd = worstUsd(allowance);
@@ -64,9 +70,12 @@ export class CostCap {
     const sending = send({ ...request, maxTokens: allowance });
     const settled = sending
       .then((completion) => {
-        this.#spentUsd += usageOf(completion, price).cost_usd ?? 0;
+        this.add(usageOf(completion, price), price);
         seen.calls++;
-        seen.outputTokens = Math.max(seen.outputTokens, completion.outputTokens);
+        const expectedUsd = dollars(price, completion.inputTokens, completion.outputTokens);
+        if (completion.costUsd && expectedUsd > 0)
+          seen.markup = Math.max(seen.markup, completion.costUsd / expectedUsd);
+
         seen.inputExcess = Math.max(seen.inputExcess, completion.inputTokens - sentTokens);
       })
       .catch(() => {})
@@ -77,6 +86,13 @@ export class CostCap {
     this.#inFlight.add(settled);
     await settled;
     return { completion: await sending, allowance };
+  }
+
+  /** What a model's replies have shown so far. Its price stands for it. */
+  #seenAt(price: Price) {
+    const seen = this.#seen.get(price) ?? { calls: 0, outputTokens: 0, inputExcess: 0, markup: 1 };
+    this.#seen.set(price, seen);
+    return seen;
   }
 
   #pause(): PausedError {

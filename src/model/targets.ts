@@ -27,7 +27,8 @@ export function targetsAt(
     // An entry that names a key but no place is used wherever the user sends it.
     const ownKey = registered || (model.url ?? named) === undefined ? model.key_env : undefined;
     const keyVariable = ownKey ?? owner?.key_env;
-    if (registered || keyVariable) return { ...target, keyVariable, borrowsKey: false };
+    const isBareId = model.url === undefined && (model.provider ?? "openai") === "openai";
+    if (registered || keyVariable || !isBareId) return { ...target, keyVariable, borrowsKey: false };
     return { ...target, keyVariable: "OPENAI_API_KEY", borrowsKey: true };
   });
 }

@@ -62,6 +62,8 @@ export interface EndpointFacts {
   unlisted?: boolean;
   /** The models that it does list, where it has a list and this model is not in it. */
   listed?: string[];
+  /** What to do about the key, if the request for the list was refused for it. */
+  keyFault?: string;
 }
 
 /** Where an HTTP endpoint is, and what the registry knows of it. */

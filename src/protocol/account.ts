@@ -1,5 +1,6 @@
+import type { ModelAddress, Models } from "../model/address.ts";
 import { CostCap } from "../model/cost-cap.ts";
-import { totalUsage, type Usage } from "../model/usage.ts";
+import { dollars, totalUsage, type Usage } from "../model/usage.ts";
 import type { Meter } from "./meter.ts";
 import type { Folder } from "./store/folder.ts";
 import type { Journal } from "./store/journal.ts";
@@ -17,9 +18,11 @@ export class Account {
   #paid = totalUsage([]);
   readonly #notices = new Set<string>();
   #journal: Journal<Line> | undefined;
+  #folder: Folder | undefined;
 
   constructor(
     private readonly meter: Meter,
+    private readonly models: Models<ModelAddress>,
     maxCostUsd: number | undefined,
   ) {
     this.costCap = maxCostUsd === undefined ? undefined : new CostCap(maxCostUsd);
@@ -29,16 +32,16 @@ export class Account {
     const journal = await folder.journal<Line>(FILES.account);
     for (const line of journal.earlier) {
       if ("notice" in line) this.#notices.add(line.notice);
-      else {
-        this.#count(line.usage);
-        this.costCap?.add(line.usage.cost_usd ?? 0);
-      }
+      else this.#recall(line.model, line.usage);
     }
     this.#journal = journal;
+    this.#folder = folder;
   }
 
   readonly onPaid = (model: string, usage: Usage): void => {
     this.#count(usage);
+    // Not for the few tokens that try another model, while the task model's name may yet prove mistyped.
+    if (model === this.models.task.name) this.#folder?.keep();
     this.#journal?.write(tagged("paid-call", { model, usage }));
   };
 
@@ -50,6 +53,16 @@ export class Account {
 
   statement() {
     return { paid: this.#paid, notices: [...this.#notices].sort() };
+  }
+
+  #recall(model: string, stored: Usage): void {
+    const price = Object.values(this.models).find(({ name }) => name === model)?.price;
+    // The price may have become known since the call was made.
+    const cost_usd =
+      stored.cost_usd ?? (price ? dollars(price, stored.input_tokens, stored.output_tokens) : null);
+    const usage = { ...stored, cost_usd };
+    this.#count(usage);
+    this.costCap?.add(usage, price);
   }
 
   #count(usage: Usage): void {

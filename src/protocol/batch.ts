@@ -68,10 +68,7 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
 
 function chosenRows(bench: Workbench, { split, splits, only, offset, limit }: RunSettings): Row[] {
   if (splits !== undefined && split === undefined) {
-    throw new SetupError({
-      problem: "--splits has no effect on a run of all rows.",
-      mend: "Add --split test.",
-    });
+    bench.meter.notify("--splits has no effect on a run of all rows. Add --split test to run one split.");
   }
   const pool = split ? bench.splits()[split] : bench.cell.rows;
   const wanted = new Set(only);

@@ -1,8 +1,10 @@
 import { SetupError } from "../base/errors.ts";
 import { seededRandom } from "../base/random.ts";
 import { counted, quote } from "../base/text.ts";
-import { type ModelAddress, placeOf } from "../model/address.ts";
+import { together } from "../base/waves.ts";
+import type { ModelAddress } from "../model/address.ts";
 import type { Model } from "../model/client.ts";
+import type { Target } from "../model/targets.ts";
 import { totalUsage } from "../model/usage.ts";
 import { rollout } from "../rollout/rollout.ts";
 import { planTeam } from "../teams/team.ts";
@@ -28,7 +30,7 @@ export function checkSetUp(settings: JobSettings): Promise<Finding[]> {
       await echoGold(bench),
     ];
     for (const address of new Set(Object.values(bench.models)))
-      findings.push(await checkModel(bench, address));
+      findings.push(...(await checkModel(bench, address)));
     return findings;
   });
 }
@@ -100,18 +102,23 @@ function answering(reply: () => Promise<string>): Model {
   };
 }
 
-async function checkModel({ client }: Workbench, address: ModelAddress): Promise<Finding> {
+async function checkModel({ client }: Workbench, address: ModelAddress): Promise<Finding[]> {
   const subject = address.name;
   if ("local" in address)
-    return { subject, confirmed: false, detail: "runs in process, and is loaded on first use" };
-  const place = placeOf(address).join(", ");
-  const { unlisted, listed } = await client.model(address).open();
+    return [{ subject, confirmed: false, detail: "runs in process, and is loaded on first use" }];
   const price = address.price ? "" : "; its price is unknown";
-  if (!unlisted) return { subject, confirmed: true, detail: `listed at ${place}${price}` };
-  if (!listed)
-    return { subject, confirmed: false, detail: `${place} answers, but gives no list of models${price}` };
-  throw new SetupError({
-    problem: `${place} does not list the model ${quote(subject)}.`,
-    mend: `It lists: ${listed.slice(0, MOST_NAMES_SHOWN).join(", ") || "none"}${listed.length > MOST_NAMES_SHOWN ? ", ..." : ""}.`,
-  });
+  const checkServer = async (target: Target): Promise<Finding> => {
+    const { baseUrl } = target;
+    const { unlisted, listed, keyFault } = await client.model({ ...address, targets: [target] }).open();
+    if (keyFault) throw new SetupError({ problem: `${baseUrl} refused the key.`, mend: keyFault });
+    if (!unlisted) return { subject, confirmed: true, detail: `listed at ${baseUrl}${price}` };
+    if (!listed)
+      return { subject, confirmed: false, detail: `${baseUrl} answers, but gives no list of models${price}` };
+    const names = listed.length > MOST_NAMES_SHOWN ? [...listed.slice(0, MOST_NAMES_SHOWN), "..."] : listed;
+    throw new SetupError({
+      problem: `${baseUrl} does not list the model ${quote(subject)}.`,
+      mend: `It lists: ${names.join(", ") || "none"}.`,
+    });
+  };
+  return together(address.targets.map(checkServer));
 }

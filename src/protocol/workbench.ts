@@ -42,7 +42,7 @@ export async function withWorkbench<Result>(
   const { onProgress } = meter;
   const models = await modelsOf(settings);
   const cell = await buildCell(settings, models.task.name, { signal, onProgress });
-  const account = new Account(meter, settings.maxCost);
+  const account = new Account(meter, models, settings.maxCost);
   const cache = settings.cache && !settings.dryRun ? openCache(meter.notify) : NO_CACHE;
   const { costCap, onPaid, onNotice } = account;
   const timeoutMs = settings.timeout * 1000;
@@ -100,8 +100,8 @@ async function modelsOf(settings: Settings): Promise<Models<ModelAddress>> {
   const unpriced = Object.values(models).find(({ price }) => price === undefined);
   if (settings.maxCost === undefined || unpriced === undefined) return models;
   throw new SetupError({
-    problem: `--max-cost cannot be kept, since the price of ${unpriced.name} is unknown.`,
-    mend: "Give it in a --models file, in dollars for a million tokens: models: { NAME: { price: { input: 1, output: 4 } } }",
+    problem: `--max-cost cannot be kept, since the price of ${unpriced.asTyped} is unknown.`,
+    mend: `Give it in a --models file, in dollars for a million tokens: models: { "${unpriced.asTyped}": { price: { input: 1, output: 4 } } }`,
   });
 }
 
@@ -109,6 +109,7 @@ function identityOf(settings: SharedSettings, cell: Cell, models: Models<ModelAd
   return {
     ...cell.names,
     judge_model: models.judge.name,
+    max_output_tokens: models.task.maxOutputTokens ?? null,
     preset: settings.preset ?? null,
     seed_prompts_sha256: bundleDigest(cell.seedBundle),
     task_code_id: digest([cell.codeId, cell.task.contract]),

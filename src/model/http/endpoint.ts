@@ -3,6 +3,7 @@ import type { ChatRequest, Completion, Endpoint, HttpTarget } from "../types.ts"
 import { completionOf } from "./completion.ts";
 import { controlFor } from "./control.ts";
 import { failureOf, kindOf, rejection, setupFault } from "./failure.ts";
+import { keyMend } from "./key.ts";
 import { lessonFrom } from "./lesson.ts";
 import { readListing } from "./listing.ts";
 import { smallerCap } from "./overflow.ts";
@@ -16,8 +17,11 @@ const LISTING_TIMEOUT_MS = 30_000;
 /** OpenAI's reasoning models can tell of a reply that was cut off by a 400. */
 const CAP_REACHED = /could not finish the message because max_tokens/i;
 
-/** A model behind an OpenAI-compatible server. It learns the server's ways from its refusals. */
-export function httpEndpoint(target: HttpTarget): Endpoint {
+/**
+ * A model behind an OpenAI-compatible server. It learns the server's ways from its refusals.
+ * `onSideCall` is told of each reply that was billed but is no caller's.
+ */
+export function httpEndpoint(target: HttpTarget, onSideCall: (completion: Completion) => void): Endpoint {
   const { id: model, timeoutMs } = target;
   const transport = new Transport(target);
   let known = expectedQuirks(target);
@@ -66,6 +70,7 @@ export function httpEndpoint(target: HttpTarget): Endpoint {
       const meetsEveryRow = ["too_long", "filtered"].includes(kindOf(control));
       throw meetsEveryRow ? setupFault(control, target) : failureOf(control, target);
     }
+    onSideCall(control);
     const outcome = await negotiate(request, signal);
     if (!(outcome instanceof ServerError)) return outcome;
     throw kindOf(outcome) === "doubtful" ? rejection(outcome, target) : failureOf(outcome, target);
@@ -79,7 +84,8 @@ export function httpEndpoint(target: HttpTarget): Endpoint {
         .catch(asValue);
       const { facts, provider } = readListing(listing, model);
       if (!known.provider) known = withLesson(known, expectedQuirks({ provider }));
-      return facts;
+      const refusesKey = listing instanceof ServerError && kindOf(listing) === "key";
+      return refusesKey ? { ...facts, keyFault: keyMend(target) } : facts;
     },
 
     async complete(request, signal) {
