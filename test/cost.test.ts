@@ -66,7 +66,7 @@ test("the cap pauses a job, holds across resumes, and a higher one gives the unc
   expect(server.requests.length * CALL_USD).toBeGreaterThan(0.09);
   expect(await teamtune("optimize", { ...job, models, maxCost: 0.1 })).toMatchObject({
     code: 3,
-    stderr: expect.stringMatching(/could cross --max-cost 0.1; \$0.1 is spent.*higher cap/),
+    stderr: expect.stringMatching(/could cross --max-cost 0.1; \$0.098 is spent.*higher cap/),
   });
   expect(await optimize({ ...job, models, maxCost: 10 })).toEqual({ ...uncapped, out: job.out });
 });
