@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { optimize } from "teamtune";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/command.ts";
-import { readJson, tempDir } from "../support/files.ts";
+import { readJson, readLines, tempDir } from "../support/files.ts";
 import { startModelServer } from "../support/model-server.ts";
 
 const classify = (name) => join(ROOT, "../shared/data/classify", name);
@@ -33,11 +33,22 @@ test("a job on the real embedded model ends the same at concurrency 1 and 16", a
       splits: "12/8/12",
       maxTokens: 8,
       concurrency,
+      cache: false,
       out: tempDir(),
     });
   const serial = await job(1);
-  expect(serial.deployed_mean).toBeGreaterThan(serial.baseline_mean);
-  expect(await job(16)).toEqual({ ...serial, out: expect.any(String) });
+  const parallel = await job(16);
+  expect(parallel).toEqual({ ...serial, out: parallel.out });
+
+  const replies = ({ out }) =>
+    Object.fromEntries(
+      readLines(out, "optimization/records.jsonl").map(({ record }) => [
+        record.trace_id,
+        record.final_output,
+      ]),
+    );
+  expect(new Set(Object.values(replies(serial))).size).toBeGreaterThan(3);
+  expect(replies(parallel)).toEqual(replies(serial));
 });
 
 test("GEPA on a team finishes with the real embedded model as its reflection model too", async () => {
