@@ -26,6 +26,7 @@ export async function loadModule(path: string): Promise<UserModule> {
   const file = resolve(path);
   const known = loaded.get(file);
   if (known) return known;
+  // So that a missing file is told as such, and not as a module that failed to load.
   await readText(path);
   const { createJiti } = await import("jiti");
   const jiti = createJiti(import.meta.url, {

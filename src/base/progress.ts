@@ -19,3 +19,14 @@ export type Progress =
     };
 
 export type OnProgress = (progress: Progress) => void;
+
+export type Notify = (text: string) => void;
+
+/** Says each thing once, however often there is cause. */
+export function notifier(onProgress: OnProgress): Notify {
+  const told = new Set<string>();
+  return (text) => {
+    if (!told.has(text)) onProgress({ kind: "notice", text });
+    told.add(text);
+  };
+}

@@ -8,7 +8,7 @@ import { addInitCommand } from "./init.ts";
 import { addListCommand } from "./list.ts";
 import { addOptimizeCommand } from "./optimize.ts";
 import { addRunCommand } from "./run.ts";
-import { printable } from "./words.ts";
+import { printFailure } from "./words.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const interrupt = new AbortController();
@@ -18,17 +18,16 @@ for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abo
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 function exitCodeFor(error: unknown): number {
-  const say = (text: string) => process.stderr.write(`teamtune: ${printable(text)}\n`);
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.finished : EXIT.setup;
   if (interrupt.signal.aborted) {
-    say("Interrupted. The same command goes on from here.");
+    printFailure("Interrupted. The same command goes on from here.");
     return EXIT.interrupted;
   }
   if (error instanceof SetupError || error instanceof PausedError) {
-    say(error.message);
+    printFailure(error.message);
     return error instanceof SetupError ? EXIT.setup : EXIT.paused;
   }
-  say(`Unexpected failure. Finished work is kept.\n${error instanceof Error ? error.stack : error}`);
+  printFailure(`Unexpected failure. Finished work is kept.\n${error instanceof Error ? error.stack : error}`);
   return EXIT.bug;
 }
 

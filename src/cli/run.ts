@@ -8,7 +8,7 @@ import { EXIT } from "./exit-codes.ts";
 import { addFlags } from "./flags.ts";
 import { planInWords } from "./plan-words.ts";
 import { withProgress } from "./progress.ts";
-import { billRows, mishapsInWords, percent, printable, printResult, table } from "./words.ts";
+import { billRows, mishapsInWords, percent, printFailure, printResult, table } from "./words.ts";
 
 export async function addRunCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("run").description("score one set of prompts on a task's rows");
@@ -21,7 +21,7 @@ export async function addRunCommand(program: Command, signal: AbortSignal): Prom
     );
     printResult(result, display, inWords);
     if (result.status !== "paused") return;
-    process.stderr.write(`teamtune: ${printable(result.error ?? "")}\n`);
+    printFailure(result.error ?? "");
     process.exitCode = EXIT.paused;
   });
 }

@@ -9,6 +9,10 @@ export function printable(text: string): string {
   return text.replace(/(?![\n\t])\p{Cc}/gu, "?");
 }
 
+export function printFailure(text: string): void {
+  process.stderr.write(`teamtune: ${printable(text)}\n`);
+}
+
 export function printResult<Result>(
   result: Result,
   { json }: Display,
@@ -53,7 +57,7 @@ export function money(usd: number): string {
   return `$${usd === 0 || usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(2))}`;
 }
 
-export function usageInWords({ model_calls, total_tokens, estimated_calls, cost_usd }: Usage): string {
+function usageInWords({ model_calls, total_tokens, estimated_calls, cost_usd }: Usage): string {
   const estimated = estimated_calls > 0 ? ` (estimated for ${counted(estimated_calls, "call")})` : "";
   const cost = cost_usd === null ? "price unknown" : money(cost_usd);
   return `${counted(model_calls, "model call")}, ${compact(total_tokens)} tokens${estimated}, ${cost}`;

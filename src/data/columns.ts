@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.ts";
+import type { Notify } from "../base/progress.ts";
 import { fold, quote } from "../base/text.ts";
 import type { DataChoice } from "./options.ts";
 import type { IsHeader, Table } from "./table.ts";
@@ -31,7 +32,7 @@ export function headerTest(choice: DataChoice): IsHeader {
     askedInputs(names, choice).every((asked) => matches(names, "input", asked).length > 0);
 }
 
-export function chooseColumns(table: Table, choice: DataChoice, notify: (text: string) => void): Columns {
+export function chooseColumns(table: Table, choice: DataChoice, notify: Notify): Columns {
   const inputs = [...new Set(askedInputs(table.columns, choice).map((asked) => only(table, "input", asked)))];
   const answer = only(table, "answer", choice.answerColumn);
   if (inputs.includes(answer)) {

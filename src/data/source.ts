@@ -1,6 +1,6 @@
 import { parse } from "node:path";
 import { SetupError } from "../base/errors.ts";
-import type { OnProgress } from "../base/progress.ts";
+import { notifier, type OnProgress } from "../base/progress.ts";
 import { flagOf } from "../base/text.ts";
 import { TABLE_ENDINGS, tableEnding } from "./formats/index.ts";
 import { HUB_PREFIX, hubAddress } from "./hub/address.ts";
@@ -35,26 +35,18 @@ export function dataSource(text: string, choice: DataChoice): DataSource | undef
       load: async (context) =>
         (await import("./hub/rows.ts")).readHubRows(address, choice, {
           ...context,
-          notify: notifier(context),
+          notify: notifier(context.onProgress),
         }),
     };
   }
   refuseAny(choice, ["hubConfig", "hubSplit", "hubRevision"], `Hub data sets (${HUB_PREFIX}org/name)`);
   return {
     name: parse(text.replace(/\.gz$/i, "")).name,
-    load: (context) => readRows(text, choice, notifier(context)),
+    load: (context) => readRows(text, choice, notifier(context.onProgress)),
   };
 }
 
 function refuseAny(choice: DataChoice, keys: (keyof DataChoice)[], purpose: string): void {
   const stray = keys.find((key) => choice[key] !== undefined);
   if (stray) throw new SetupError({ problem: `${flagOf(stray)} is for ${purpose}.`, mend: "Leave it out." });
-}
-
-/** Says each thing once, however many shards give cause. */
-function notifier({ onProgress }: LoadContext): (text: string) => void {
-  const told = new Set<string>();
-  return (text) => {
-    if (told.size < told.add(text).size) onProgress({ kind: "notice", text });
-  };
 }

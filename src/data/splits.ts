@@ -1,5 +1,6 @@
 import { SetupError } from "../base/errors.ts";
 import { groupBy } from "../base/lists.ts";
+import type { Notify } from "../base/progress.ts";
 import { seededRandom } from "../base/random.ts";
 import { counted, quote } from "../base/text.ts";
 import { inputKey, type Row, SPLIT_NAMES, type SplitName } from "./row.ts";
@@ -11,8 +12,6 @@ const MOST_ROWS: Splits<number> = { train: 150, validation: 50, test: 1000 };
 const FEWEST_ROWS = 8;
 
 const FILLING_ORDER = ["validation", "train", "test"] as const;
-
-type Notify = (text: string) => void;
 
 export interface SplitChoice {
   sizes?: Splits<number>;

@@ -1,5 +1,6 @@
 import { SetupError } from "../base/errors.ts";
 import { at } from "../base/lists.ts";
+import type { Notify } from "../base/progress.ts";
 import { quote } from "../base/text.ts";
 import { CellFault, cellText } from "./cell-text.ts";
 import { withClassNames } from "./class-names.ts";
@@ -9,8 +10,6 @@ import { requireWithin } from "./limits.ts";
 import type { DataChoice } from "./options.ts";
 import { type Row, type SplitName, splitSpelled } from "./row.ts";
 import type { Table } from "./table.ts";
-
-type Notify = (text: string) => void;
 
 /** A column's cells as text. */
 interface Column {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { at, maxBy } from "../base/lists.ts";
+import type { Notify } from "../base/progress.ts";
 import { TransientError } from "./errors.ts";
 import type { Endpoint } from "./types.ts";
 
@@ -9,7 +10,7 @@ const LONGEST_REST_MS = 30_000;
 const GRACE_MS = 2000;
 
 /** Several servers of one model as one endpoint. One that fails is left out until it answers again. */
-export function balanced(endpoints: ReadonlyMap<string, Endpoint>, notify: (text: string) => void): Endpoint {
+export function balanced(endpoints: ReadonlyMap<string, Endpoint>, notify: Notify): Endpoint {
   if (endpoints.size === 1) return at([...endpoints.values()], 0);
   const servers = [...endpoints].map(([url, endpoint]) => ({
     url,

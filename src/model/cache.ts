@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import Database from "libsql";
 import { cacheDir } from "../base/cache-dir.ts";
 import { messageOf } from "../base/errors.ts";
+import type { Notify } from "../base/progress.ts";
 
 /** How long to wait for another process that is writing. */
 const BUSY_TIMEOUT_MS = 10_000;
@@ -17,7 +18,7 @@ export interface Cache {
 export const NO_CACHE: Cache = { get: () => undefined, set() {}, close() {} };
 
 /** One SQLite file that all jobs and processes share. If it fails, the work goes on without it. */
-export function openCache(notify: (text: string) => void): Cache {
+export function openCache(notify: Notify): Cache {
   const path = join(cacheDir(), "replies.sqlite");
   function attempt<T>(use: () => T): T | undefined {
     try {

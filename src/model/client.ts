@@ -15,7 +15,6 @@ import type { ChatRequest, Completion, Endpoint, EndpointFacts } from "./types.t
 import { type Usage, usageOf } from "./usage.ts";
 
 export interface Model {
-  name: string;
   /** Checks that the model can be reached, downloading it if need be. Spends nothing. */
   open(): Promise<EndpointFacts>;
   contextWindow(): Promise<number | undefined>;
@@ -61,7 +60,8 @@ export function createClient(options: ClientOptions): Client {
 
   function connect(address: ModelAddress) {
     const place = placeOf(address).join(", ");
-    const cacheKey = (what: unknown) => digest([address.name, place, localFileStamp(address), what]);
+    const stamp = localFileStamp(address);
+    const cacheKey = (what: unknown) => digest([address.name, place, stamp, what]);
     const ownLimit = adaptiveLimit(Math.min(concurrency, address.maxConcurrency ?? concurrency));
 
     const start = once(async () => {
@@ -93,7 +93,6 @@ export function createClient(options: ClientOptions): Client {
     }
 
     const model = {
-      name: address.name,
       open: async () => (await start()).facts,
       contextWindow: async () =>
         address.contextWindow ??

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "./json.ts";
+import { parseJson } from "../base/json.ts";
 import type { AssistantMessage, ChatRequest, ToolCall, ToolSpec } from "./types.ts";
 
 type Called = ToolCall["function"];

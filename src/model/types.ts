@@ -88,3 +88,7 @@ export interface Endpoint {
   complete(request: ChatRequest, signal: AbortSignal): Promise<Completion>;
   close(): Promise<void>;
 }
+
+export function callsOf(message: Message): ToolCall[] {
+  return (message.role === "assistant" && message.tool_calls) || [];
+}

@@ -1,5 +1,6 @@
 import { asText, clip } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
+import { callsOf } from "../model/types.ts";
 import type { Search } from "../protocol/search.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 
@@ -15,7 +16,7 @@ export function roleView(
   record: RolloutRecord,
 ) {
   const own = record.messages.filter(({ team_role }) => team.roles.length === 1 || team_role === role);
-  const toolCalls = own.flatMap((message) => (message.role === "assistant" && message.tool_calls) || []);
+  const toolCalls = own.flatMap(callsOf);
   const trace = [
     `role: ${role}`,
     `status: ${record.status}`,

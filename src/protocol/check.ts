@@ -89,7 +89,6 @@ class JudgeNeeded extends SetupError {
 
 function answering(reply: () => Promise<string>): Model {
   return {
-    name: "echo",
     open: async () => ({}),
     contextWindow: async () => undefined,
     complete: async () => ({

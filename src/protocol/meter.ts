@@ -1,4 +1,4 @@
-import type { OnProgress, Progress } from "../base/progress.ts";
+import { type Notify, notifier, type OnProgress, type Progress } from "../base/progress.ts";
 import type { Usage } from "../model/usage.ts";
 
 type Work = Extract<Progress, { kind: "work" }>;
@@ -6,9 +6,11 @@ type Work = Extract<Progress, { kind: "work" }>;
 /** Counts finished work for whoever watches. */
 export class Meter {
   #work: Work = { kind: "work", phase: "run", done: 0, total: 0, resumed: 0, tokens: 0 };
-  readonly #told = new Set<string>();
+  readonly notify: Notify;
 
-  constructor(readonly onProgress: OnProgress = () => {}) {}
+  constructor(readonly onProgress: OnProgress = () => {}) {
+    this.notify = notifier(onProgress);
+  }
 
   begin(phase: Work["phase"], total: number): void {
     this.#update({ phase, total, done: 0, resumed: 0 });
@@ -34,12 +36,6 @@ export class Meter {
   score(score: number | undefined): void {
     this.#update({ score });
   }
-
-  /** Says each thing once. */
-  readonly notify = (text: string): void => {
-    if (!this.#told.has(text)) this.onProgress({ kind: "notice", text });
-    this.#told.add(text);
-  };
 
   #update(change: Partial<Work>): void {
     this.#work = { ...this.#work, ...change };

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { digest } from "../base/digest.ts";
 import { PausedError, SetupError } from "../base/errors.ts";
 import type { Row } from "../data/row.ts";
+import { callsOf } from "../model/types.ts";
 import type { Runtime } from "../rollout/meeting.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 import { rollout } from "../rollout/rollout.ts";
@@ -116,9 +117,7 @@ function stored(record: RolloutRecord, bundleSha256: string, { cell }: Workbench
     ...record,
     usable: record.score !== null,
     tool_events: record.messages.flatMap((message) =>
-      message.role === "assistant"
-        ? (message.tool_calls ?? []).map((call) => ({ source: message.source, ...call.function }))
-        : [],
+      callsOf(message).map((call) => ({ source: message.source, ...call.function })),
     ),
     framework: cell.names.framework,
     model_id: cell.names.task_model,

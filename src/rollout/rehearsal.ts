@@ -1,5 +1,6 @@
 import { sum } from "../base/lists.ts";
 import type { Row } from "../data/row.ts";
+import { CHARS_PER_TOKEN } from "../model/tokens.ts";
 import type { Message } from "../model/types.ts";
 import { openingMessages, openingText } from "../tasks/task.ts";
 import { toolSpec } from "../tasks/tool.ts";
@@ -7,8 +8,6 @@ import { promptsOf } from "../teams/bundle.ts";
 import { agentsOf } from "../teams/team.ts";
 import type { Turn } from "../teams/topology.ts";
 import type { Cell } from "./cell.ts";
-
-export const CHARS_PER_TOKEN = 4;
 
 export interface Load {
   calls: number;

@@ -1,5 +1,6 @@
 import { isLosslessNumber } from "lossless-json";
 import { SetupError } from "../../base/errors.ts";
+import { isRecord } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import { requireWithin } from "../limits.ts";
 import type { IsHeader, Table } from "../table.ts";
@@ -7,7 +8,7 @@ import type { IsHeader, Table } from "../table.ts";
 type Fields = Record<string, unknown>;
 
 export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !isLosslessNumber(value);
+  return isRecord(value) && !isLosslessNumber(value);
 }
 
 const place = (record: number) => `record ${record + 1}`;

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { isRecord, parseJson } from "../../base/json.ts";
 import { TransientError } from "../errors.ts";
-import { isRecord, parseJson } from "../json.ts";
 import { ChatContent } from "./fields.ts";
 import type { Assembler } from "./transport.ts";
 

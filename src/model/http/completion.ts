@@ -1,9 +1,9 @@
 import { TransientError } from "../errors.ts";
 import { argumentsText, callId, readTextCalls, withoutCallMarkup } from "../text-calls.ts";
+import { estimateInput, estimateTokens, lowInputEstimate } from "../tokens.ts";
 import type { AssistantMessage, ChatRequest, Completion, ToolCall } from "../types.ts";
 import { usesTools } from "./history.ts";
 import type { RawReply } from "./route.ts";
-import { estimateInput, estimateTokens, lowInputEstimate } from "./tokens.ts";
 
 const BROKEN_OFF = /^(error|abort|cancelled|insufficient_system_resource)$/i;
 const CUT_OFF = /^(length|model_length|max_(output_)?tokens|model_context_window_exceeded)$/i;

@@ -1,5 +1,4 @@
-import type { ChatRequest, Message } from "../types.ts";
-import { callsOf } from "./history.ts";
+import { type ChatRequest, callsOf, type Message } from "../types.ts";
 
 const HARMLESS_TEXT = "Reply with the word OK.";
 const USUAL_NAME = /^[\w-]{1,64}$/;

@@ -1,5 +1,5 @@
-import { isRecord, parseJson } from "../json.ts";
-import type { ChatRequest, Message, ToolCall, ToolSpec } from "../types.ts";
+import { isRecord, parseJson } from "../../base/json.ts";
+import { type ChatRequest, callsOf, type Message, type ToolCall, type ToolSpec } from "../types.ts";
 
 /** Anthropic and Gemini refuse a message with no text. */
 const NO_TEXT = "(empty)";
@@ -10,10 +10,6 @@ export function hasToolCalls({ messages }: ChatRequest): boolean {
 
 export function usesTools(request: ChatRequest): boolean {
   return Boolean(request.tools?.length) || hasToolCalls(request);
-}
-
-export function callsOf(message: Message): ToolCall[] {
-  return (message.role === "assistant" && message.tool_calls) || [];
 }
 
 /** The fields that a server put on its messages and calls, beyond the standard ones. */

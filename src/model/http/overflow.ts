@@ -1,6 +1,6 @@
+import { estimateInput } from "../tokens.ts";
 import type { ChatRequest } from "../types.ts";
 import type { ServerError } from "./server-error.ts";
-import { estimateInput } from "./tokens.ts";
 
 /** A prompt that leaves less room than this has filled the window itself. */
 const LEAST_CAP = 16;

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { isRecord } from "../json.ts";
-import type { Message } from "../types.ts";
+import { isRecord } from "../../base/json.ts";
+import { callsOf, type Message } from "../types.ts";
 import { Count, TextParts } from "./fields.ts";
-import { callsOf } from "./history.ts";
 import type { Route } from "./route.ts";
 import type { Assembler } from "./transport.ts";
 

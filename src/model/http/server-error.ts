@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../json.ts";
+import { isRecord, parseJson } from "../../base/json.ts";
 
 const MOST_CHARS = 8000;
 const MOST_DEPTH = 8;

@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
 import { Agent, type Dispatcher, errors, request } from "undici";
 import { messageOf, PausedError } from "../../base/errors.ts";
+import { parseJson } from "../../base/json.ts";
 import { TransientError } from "../errors.ts";
-import { parseJson } from "../json.ts";
 import type { HttpTarget } from "../types.ts";
 import { authorization } from "./key.ts";
 import { errorWithin, failedResponse, ServerError } from "./server-error.ts";

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
+import type { Notify } from "../../base/progress.ts";
 import { Journal } from "./journal.ts";
 import { FILES } from "./layout.ts";
 import { LOCK_FILE, lockFolder } from "./lock.ts";
@@ -23,7 +24,7 @@ export async function inFolder<Stored extends Manifest, Result>(
   path: string,
   kind: Kind,
   wanted: Stored,
-  notify: (text: string) => void,
+  notify: Notify,
   work: (folder: Folder<Stored>) => Promise<Result>,
 ): Promise<Result> {
   // Looked at before the lock too, so that not even the lock's file lands in a stranger's folder.

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { canonicalJson, digest } from "../../base/digest.ts";
 import { SetupError } from "../../base/errors.ts";
+import { isRecord } from "../../base/json.ts";
 import { FILES } from "./layout.ts";
 import { readSealed } from "./sealed.ts";
 
@@ -48,7 +49,7 @@ export async function storedManifest<Stored extends Manifest>(path: string, kind
 
 /** Only what was stored is compared, so a setting that a later release adds does not lock old work out. */
 function differences(stored: unknown, wanted: unknown, name: string): string[] {
-  if (isObject(stored) && isObject(wanted)) {
+  if (isRecord(stored) && isRecord(wanted)) {
     return Object.keys(stored).flatMap((key) =>
       differences(stored[key], wanted[key], name ? `${name}.${key}` : key),
     );
@@ -57,8 +58,4 @@ function differences(stored: unknown, wanted: unknown, name: string): string[] {
   if (was === is) return [];
   const hashed = /^(.*)_(?:sha256|hash|id)$/.exec(name)?.[1];
   return [hashed ? `a change in the ${hashed.replaceAll("_", " ")}` : `${name} was ${was}, not ${is}`];
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

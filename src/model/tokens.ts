@@ -1,7 +1,7 @@
-import { sum } from "../../base/lists.ts";
-import type { ChatRequest } from "../types.ts";
+import { sum } from "../base/lists.ts";
+import type { ChatRequest } from "./types.ts";
 
-const CHARS_PER_TOKEN = 4;
+export const CHARS_PER_TOKEN = 4;
 
 /** No tokenizer is at hand. As JSON, a message has about the overhead that a chat template gives it. */
 export function estimateTokens(value: unknown): number {
