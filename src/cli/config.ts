@@ -7,6 +7,7 @@ import { isModulePath } from "../base/modules.ts";
 import { flagOf, quote } from "../base/text.ts";
 import { readYaml } from "../base/yaml-file.ts";
 import { JobSchema, RunSchema } from "../protocol/options.ts";
+import { benchmarkNames } from "../tasks/find.ts";
 
 export const USUAL_CONFIG = "teamtune.yaml";
 
@@ -54,7 +55,7 @@ export async function readConfig(path: string, taskFlags: (task: unknown) => Pro
     await readYaml(path, z.record(z.string(), z.unknown(), "Write it as lines of key: value")),
   );
   const task = written.find(([key]) => ["task", "dataset"].includes(key.toLowerCase()))?.[1];
-  const ofTask = await taskFlags(located(task, "path", path));
+  const ofTask = await taskFlags(located(task, "task", path));
   const fields: Record<string, z.ZodType> = { ...ofTask.shape, ...OWN_KEYS };
   const plain = (key: string) => key.toLowerCase().replace(/[-_]/g, "");
 
@@ -96,7 +97,8 @@ function fitted(value: unknown, field: z.ZodType, place: string): unknown {
 function located(value: unknown, kind: unknown, configPath: string): unknown {
   if (typeof value !== "string" || typeof kind !== "string" || isAbsolute(value)) return value;
   const beside = join(dirname(configPath), value);
-  const surely = kind === "folder" || (kind === "path" && !/^\w+:/.test(value));
+  const isBuiltIn = kind === "task" && benchmarkNames().includes(value);
+  const surely = kind === "folder" || (["path", "task"].includes(kind) && !isBuiltIn && !/^\w+:/.test(value));
   const perhaps =
     kind.includes("path") && /\.\w+$/.test(value) && (isModulePath(value) || existsSync(beside));
   return surely || perhaps ? beside : value;

@@ -3,9 +3,9 @@ import { parseArgs } from "node:util";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { SetupError } from "../base/errors.ts";
-import { isModulePath, loadModule } from "../base/modules.ts";
 import { flagOf } from "../base/text.ts";
 import { typedValues } from "../base/validate.ts";
+import { findTaskCode } from "../tasks/find.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
 import { DISPLAY_FLAGS, flagsOf, readConfig, USUAL_CONFIG, type Values } from "./config.ts";
 
@@ -120,6 +120,6 @@ async function lookAhead(commandName: string): Promise<{ values: Values; taskFla
 }
 
 async function flagsOfTask(task: unknown): Promise<z.ZodObject> {
-  const module = typeof task === "string" && isModulePath(task) ? await loadModule(task) : undefined;
+  const module = typeof task === "string" ? await findTaskCode(task) : undefined;
   return (module?.value as TaskDefinition | undefined)?.options ?? z.object({});
 }

@@ -21,6 +21,8 @@ export interface Row<Input = unknown, Gold = unknown> {
   gold: Gold;
   /** The split that the data puts this row in. Give it for all rows or for none. */
   split?: SplitName;
+  /** Groups that a run also gives means for: `{ difficulty: "easy" }` goes into `by.difficulty.easy`. */
+  tags?: Record<string, string>;
 }
 
 /** A row of a published split. Those are too large to search on, so a job takes a sample of each. */

@@ -161,6 +161,8 @@ function prediction(ending: RolloutRecord | PausedError) {
     score,
     error,
     feedback,
+    metrics: ending.metrics,
+    details: ending.details,
     final_output,
     stop_reason,
     notices,

@@ -10,7 +10,7 @@ import type { Optimizer } from "./search.ts";
 
 const SHARED = {
   task: nameOr<TaskDefinition>().meta(
-    about("path", "a data file, hf:org/name, or a module that exports a task"),
+    about("task", "a benchmark, a data file, hf:org/name, or a task's module or folder"),
   ),
   prompt: text().optional().meta(about("text", "what the team is to do")),
   prompts: text().optional().meta(about("path", "start from a finished job, or a folder of <role>.txt")),

@@ -113,7 +113,7 @@ function identityOf(settings: SharedSettings, cell: Cell, models: Models<ModelAd
     preset: settings.preset ?? null,
     seed_prompts_sha256: bundleDigest(cell.seedBundle),
     task_code_id: digest([cell.codeId, cell.task.contract]),
-    task_options_sha256: digest(cell.taskOptions),
+    task_options_sha256: digest(scoringOptions(cell)),
     evaluation_decoding: storedDecoding(taskDecoding(settings, models.task, "evaluation")),
   };
 }
@@ -122,4 +122,9 @@ function splitSizes(text: string | undefined): Splits<number> | undefined {
   if (text === undefined) return undefined;
   const [train = 0, validation = 0, test = 0] = text.split("/").map(Number);
   return { train, validation, test };
+}
+
+function scoringOptions({ task, taskOptions }: Cell): Record<string, unknown> {
+  const matters = (key: string) => task.options?.shape[key].meta()?.affectsScores !== false;
+  return Object.fromEntries(Object.entries(taskOptions).filter(([key]) => matters(key)));
 }

@@ -40,6 +40,7 @@ export interface Cell {
   task: Task;
   codeId: string;
   taskOptions: Record<string, unknown>;
+  signal: AbortSignal;
   team: TeamPlan;
   framework: Framework;
   rows: readonly Row[];
@@ -64,6 +65,7 @@ export async function buildCell(choice: CellChoice, modelName: string, context: 
     task,
     codeId,
     taskOptions,
+    signal: context.signal,
     team,
     framework,
     seedBundle: {

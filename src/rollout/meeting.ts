@@ -16,7 +16,7 @@ const MOST_CALLS_PER_TURN = 12;
 
 /** All that runs a row, the row and its prompts aside. */
 export interface Runtime {
-  cell: Pick<Cell, "task" | "team" | "framework">;
+  cell: Pick<Cell, "task" | "taskOptions" | "signal" | "team" | "framework">;
   model: Model;
   decoding: Decoding;
   judge: { model: Model; decoding: Decoding };
@@ -65,8 +65,9 @@ export class Meeting {
 
   workspaceOf(agent: Agent): Promise<Workspace> {
     const owner = agent.role.members === undefined ? "" : agent.name;
+    const { task, taskOptions: options, signal } = this.runtime.cell;
     const workspace =
-      this.#workspaces.get(owner) ?? askTask("open", () => this.runtime.cell.task.open(this.input));
+      this.#workspaces.get(owner) ?? askTask("open", () => task.open(this.input, { options, signal }));
     this.#workspaces.set(owner, workspace);
     return workspace;
   }

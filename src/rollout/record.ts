@@ -10,6 +10,9 @@ export interface RolloutRecord {
   /** Null when unscored. Such a row is left out of both sides of every comparison. */
   score: number | null;
   feedback: string;
+  /** As the task's scorer gave them. */
+  metrics?: Record<string, number>;
+  details?: Record<string, unknown>;
   /** What the task extracted; null when it found nothing. */
   answer: unknown;
   /** The reply that was submitted. */

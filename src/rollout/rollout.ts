@@ -25,14 +25,14 @@ export async function rollout(
   row: Row,
   seed: number,
 ): Promise<RolloutRecord> {
-  const { task } = runtime.cell;
+  const { task, taskOptions: options, signal } = runtime.cell;
   const started = performance.now();
   const meeting = new Meeting(runtime, row.input, seed);
   const judge = openJudge(runtime.judge);
   let opening: Message[] = [];
   let closeError: string | undefined;
   let submission: Submission | undefined;
-  let result: { score: number | null; feedback?: string; error?: string; stopReason?: string };
+  let result: Omit<Score, "score"> & { score: number | null; error?: string; stopReason?: string };
   const transcript = async (): Promise<TranscriptMessage[]> => [
     ...opening.map((message) => ({ source: "user", ...message })),
     ...(await meeting.transcript()),
@@ -43,7 +43,12 @@ export async function rollout(
     submission = await play(runtime.cell, prompts, opening, meeting).finally(async () => {
       closeError = await meeting.close();
     });
-    result = await scoreOf(task, row, submission, { transcript: await transcript(), judge: judge.ask });
+    result = await scoreOf(task, row, submission, {
+      options,
+      signal,
+      transcript: await transcript(),
+      judge: judge.ask,
+    });
   } catch (error) {
     if (error instanceof TaskFault) result = { score: null, error: error.message };
     else if (error instanceof RefusedError) {
@@ -59,6 +64,8 @@ export async function rollout(
     status: result.score === null ? "unscored" : result.score > 0 ? "success" : "semantic_failure",
     score: result.score,
     feedback: result.feedback ?? "",
+    ...(result.metrics && { metrics: result.metrics }),
+    ...(result.details && { details: asStored(result.details) }),
     answer: asStored(submission?.answer),
     final_output: submission?.reply.text ?? "",
     stop_reason: result.stopReason ?? submission?.stopReason ?? "task_fault",
@@ -92,7 +99,8 @@ async function scoreOf(
     task.score(answer, row, { ...context, reply }),
   );
   const score = result?.score;
-  if (typeof score === "number" && score >= 0 && score <= 1) return { score, feedback: result?.feedback };
+  if (typeof score === "number" && score >= 0 && score <= 1)
+    return { score, feedback: result?.feedback, metrics: result?.metrics, details: result?.details };
   throw new SetupError({
     problem: `The task scored row ${quote(row.id)} as ${canonicalJson(result)}.`,
     mend: "Have its score function return { score, feedback }, with a score from 0 to 1.",
@@ -100,6 +108,6 @@ async function scoreOf(
 }
 
 /** A search must see the same value now as when it is read back from the journal. */
-function asStored(value: unknown): unknown {
+function asStored<Value>(value: Value): Value {
   return JSON.parse(canonicalJson(value));
 }

@@ -1,10 +1,10 @@
-import { parse } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { digest } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
-import { isModulePath, loadModule } from "../base/modules.ts";
 import { flagOf, quote } from "../base/text.ts";
 import { DATA_OPTIONS, type DataChoice } from "../data/options.ts";
 import { DATA_FORMS, dataSource } from "../data/source.ts";
+import { benchmarkNames, findTaskCode } from "./find.ts";
 import { resolveScorer } from "./scorers/index.ts";
 import { SCORER_OPTIONS, type ScorerChoice } from "./scorers/options.ts";
 import { type Task, type TaskDefinition, withDefaults } from "./task.ts";
@@ -28,34 +28,35 @@ export async function resolveTask({ task, ...choice }: TaskChoice): Promise<Reso
       codeId,
     };
   }
+  const code =
+    typeof task === "string"
+      ? await findTaskCode(task)
+      : { value: task, name: "task", folder: ".", codeId: codeDigest(task) };
+  if (!code) {
+    throw new SetupError({
+      problem: `There is no task ${quote(String(task))}.`,
+      mend: `Give the path of a data file (${DATA_FORMS.join(", ")}), of a module that exports a task or of its folder, or one of: ${benchmarkNames().join(", ")}.`,
+    });
+  }
   const stray = Object.entries(choice).find(
     ([key, value]) => value !== undefined && (key in DATA_OPTIONS || key in SCORER_OPTIONS),
   )?.[0];
-  if (typeof task === "string" && !isModulePath(task)) {
-    throw new SetupError({
-      problem: `There is no task ${quote(task)}.`,
-      mend: `Give the path of a data file (${DATA_FORMS.join(", ")}) or of a module that exports a task.`,
-    });
-  }
   if (stray) {
     throw new SetupError({
       problem: `${flagOf(stray)} is for data files, and this task is code.`,
       mend: "Leave it out.",
     });
   }
-  if (typeof task !== "string") return { task: checked(task, "The task", "task"), codeId: codeDigest(task) };
-  const { value, sourceSha256 } = await loadModule(task);
-  return { task: checked(value, `The default export of ${task}`, parse(task).name), codeId: sourceSha256 };
-}
-
-function checked(value: unknown, subject: string, name: string): Task {
-  if (typeof (value as TaskDefinition | undefined)?.load === "function") {
-    return withDefaults(value as TaskDefinition, name);
+  const definition = code.value as TaskDefinition | undefined;
+  if (typeof definition?.load !== "function") {
+    throw new SetupError({
+      problem: `${typeof task === "string" ? `The default export of ${task}` : "The task"} has no load function.`,
+      mend: "Make it with defineTask({ load }).",
+    });
   }
-  throw new SetupError({
-    problem: `${subject} has no load function.`,
-    mend: "Make it with defineTask({ load }).",
-  });
+  const team =
+    definition.team && (isAbsolute(definition.team) ? definition.team : join(code.folder, definition.team));
+  return { task: withDefaults({ ...definition, team }, code.name), codeId: code.codeId };
 }
 
 function codeDigest({ message, contract, tools, open, extract, sameAnswer, score }: TaskDefinition): string {

@@ -22,9 +22,20 @@ export interface Score {
   score: number;
   /** Why, in words that help a model to write a better prompt. */
   feedback?: string;
+  /** Further measures from 0 to 1, such as `f1`. A run gives the mean of each; a row without it counts as 0. */
+  metrics?: Record<string, number>;
+  /** Anything else to keep with the row's record. */
+  details?: Record<string, unknown>;
 }
 
-export interface ScoreContext {
+export interface TaskContext<Options = Record<string, unknown>> {
+  /** The task's own options, as `load` got them. */
+  options: Options;
+  /** Aborted when the work is interrupted. */
+  signal: AbortSignal;
+}
+
+export interface ScoreContext<Options = Record<string, unknown>> extends TaskContext<Options> {
   /** The reply that the answer was taken from. */
   reply: Reply;
   transcript: readonly TranscriptMessage[];
@@ -44,11 +55,22 @@ export interface TaskDefinition<
   Space extends Workspace = Workspace,
 > {
   name?: string;
-  /** The task's own options. Each is also a flag: `maxRows` is `--max-rows`. */
+  /** One line for `teamtune list`. */
+  summary?: string;
+  /**
+   * The task's own options. Each is also a flag: `maxRows` is `--max-rows`. Work resumes only if they are
+   * the same, but for those with `.meta({ affectsScores: false })`, such as a path.
+   */
   options?: Options;
+  /** The options that differ in a job under `--preset paper`. The result names them. */
+  paperOptions?: Partial<z.input<Options>>;
   load(options: z.output<Options>, context: LoadContext): Awaitable<readonly Row<Input, Gold>[]>;
   /** Fixed lists of row ids. */
   splits?: Splits<readonly string[]>;
+  /** The lists of `--splits paper`. */
+  paperSplits?(context: LoadContext): Awaitable<Splits<readonly string[]>>;
+  /** The task's team file, from the folder of the task's module. */
+  team?: string;
   /** What the team is to do. Every role's seed prompt starts with it. */
   prompt?: string;
   message?(input: Input): string | Message[];
@@ -56,12 +78,12 @@ export interface TaskDefinition<
   contract?: string;
   /** Tools that every row has. */
   tools?: readonly Tool[];
-  open?(input: Input): Awaitable<Space>;
+  open?(input: Input, context: TaskContext<z.output<Options>>): Awaitable<Space>;
   /** Gives undefined, or throws, when the reply holds no answer. The workspace is closed before scoring. */
   extract?(reply: Reply, workspace: Space): Awaitable<Answer | undefined>;
   /** Whether two members voted for the same thing. */
   sameAnswer?(a: Answer, b: Answer): boolean;
-  score?(answer: Answer, row: Row<Input, Gold>, context: ScoreContext): Awaitable<Score>;
+  score?(answer: Answer, row: Row<Input, Gold>, context: ScoreContext<z.output<Options>>): Awaitable<Score>;
   /** Says that `score` asks the judge, so that the judge is tried before anything is paid for, and counted in estimates. */
   usesJudge?: boolean;
   /** Says why no reply could score on this gold answer, if so. It is asked of every row before any call. */
@@ -82,7 +104,8 @@ export function defineTask<
   return task;
 }
 
-type Optional = "options" | "splits" | "idealReply" | "goldFault";
+type Optional =
+  "summary" | "options" | "paperOptions" | "splits" | "paperSplits" | "team" | "idealReply" | "goldFault";
 export type Task = Required<Omit<TaskDefinition, Optional>> & Pick<TaskDefinition, Optional>;
 
 export function withDefaults(definition: TaskDefinition, name: string): Task {

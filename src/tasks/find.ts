@@ -1,0 +1,43 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join, parse, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { isModulePath, loadModule } from "../base/modules.ts";
+
+/** Data files such as `team.yaml` are not compiled, so they are read from the source. */
+const BENCHMARKS = fileURLToPath(new URL("../../src/tasks/benchmarks", import.meta.url));
+const ENTRY_FILES = ["task.ts", "task.js", "task.mts", "task.mjs"];
+
+export interface TaskCode {
+  /** What the module exports, unchecked. */
+  value: unknown;
+  name: string;
+  /** Where the paths in its definition start. */
+  folder: string;
+  /** Changes when the code changes. */
+  codeId: string;
+}
+
+/** Each folder of `benchmarks` is a task. */
+export function benchmarkNames(): string[] {
+  const entries = readdirSync(BENCHMARKS, { withFileTypes: true });
+  return entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
+}
+
+/** A built-in task, a module, or a folder that holds one. Undefined for anything else. */
+export async function findTaskCode(name: string): Promise<TaskCode | undefined> {
+  if (benchmarkNames().includes(name)) {
+    const { default: value } = await import(/* @vite-ignore */ `./benchmarks/${name}/task.ts`);
+    // Not a digest of the code, or no release could resume the work of another.
+    return { value, name, folder: join(BENCHMARKS, name), codeId: `built-in:${name}` };
+  }
+  const inFolder = ENTRY_FILES.map((file) => join(name, file)).find((path) => existsSync(path));
+  const path = inFolder ?? name;
+  if (!isModulePath(path)) return undefined;
+  const { value, sourceSha256 } = await loadModule(path);
+  return {
+    value,
+    name: inFolder ? basename(resolve(name)) : parse(path).name,
+    folder: dirname(path),
+    codeId: sourceSha256,
+  };
+}
