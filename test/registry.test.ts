@@ -45,7 +45,7 @@ test("the paper's names ship, and a user's file adds to them", async () => {
 test("each provider's name leads to its own URL and key", async () => {
   const shipped = await loadRegistry();
   const target = (name, baseUrl) =>
-    findModels(shipped, { task: { name, baseUrl }, reflection: {}, judge: {} }).task.targets[0];
+    findModels(shipped, { task: { name, baseUrl }, reflection: {}, judge: {} }).models.task.targets[0];
   expect(target("anthropic:some-model")).toMatchObject({
     id: "some-model",
     baseUrl: "https://api.anthropic.com/v1",
@@ -139,7 +139,7 @@ test("a judge beside the task model uses its own key, and follows its provider t
   const own = await loadRegistry(registry({ models: { strict: { key_env: "ACME_API_KEY" } } }));
   const baseUrl = "http://127.0.0.1:4000/v1";
   const judgeOf = (name) =>
-    findModels(own, { task: { name: "gemini:small", baseUrl }, reflection: {}, judge: { name } }).judge
+    findModels(own, { task: { name: "gemini:small", baseUrl }, reflection: {}, judge: { name } }).models.judge
       .targets[0];
   expect(judgeOf("strict")).toMatchObject({ baseUrl, keyVariable: "ACME_API_KEY" });
   expect(judgeOf("gemini:large")).toMatchObject({ baseUrl, id: "large", keyVariable: undefined });

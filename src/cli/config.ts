@@ -56,7 +56,8 @@ export async function readConfig(path: string, taskFlags: (task: unknown) => Pro
   );
   const task = written.find(([key]) => ["task", "dataset"].includes(key.toLowerCase()))?.[1];
   const ofTask = await taskFlags(located(task, "task", path));
-  const fields: Record<string, z.ZodType> = { ...ofTask.shape, ...OWN_KEYS };
+  // The task's keys come first, and win over ours of the same name.
+  const fields: Record<string, z.ZodType> = { ...ofTask.shape, ...OWN_KEYS, ...ofTask.shape };
   const plain = (key: string) => key.toLowerCase().replace(/[-_]/g, "");
 
   const values: Values = {};

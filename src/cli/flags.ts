@@ -5,14 +5,17 @@ import { z } from "zod";
 import { SetupError } from "../base/errors.ts";
 import { flagOf } from "../base/text.ts";
 import { typedValues } from "../base/validate.ts";
+import { YIELDING } from "../protocol/options.ts";
 import { findTaskCode } from "../tasks/find.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
+import { withoutRegistryKey } from "../teams/registry-key.ts";
 import { DISPLAY_FLAGS, flagsOf, readConfig, USUAL_CONFIG, type Values } from "./config.ts";
 
 /** MAS-PromptBench's names for our flags. */
 const SYNONYMS = { dataset: "task", taskEndpoints: "baseUrl", outDir: "out" };
 /** Its flags that have nothing left to do here. */
-const IGNORED = ["--allow-any-cell", "--batch"];
+const IGNORED = ["--allow-any-cell", "--batch", "--evaluation-cache <folder>"];
+const QUIET_LEVELS = /^(warn|warning|error|critical)$/i;
 
 export type Display = z.output<typeof DISPLAY_FLAGS>;
 
@@ -22,9 +25,18 @@ export type Display = z.output<typeof DISPLAY_FLAGS>;
  */
 export async function addFlags(
   command: Command,
-  schema: z.ZodObject,
+  whole: z.ZodObject,
+  notFromConfig: readonly string[] = [],
 ): Promise<() => { options: Values; display: Display }> {
-  const { values: config, taskFlags } = await lookAhead(command.name());
+  const { values, taskFlags } = await lookAhead(command);
+  const config = Object.fromEntries(Object.entries(values).filter(([key]) => !notFromConfig.includes(key)));
+  const isTasks = (flag: string) =>
+    Object.keys(taskFlags.shape).some((key) => flagOf(key) === flag.split(" ")[0]);
+  const schema = z.object(
+    Object.fromEntries(
+      Object.entries(whole.shape).filter(([key]) => !(key in YIELDING && isTasks(flagOf(key)))),
+    ),
+  );
   command.option(
     "--config <path>",
     `a YAML file with a key for any flag (default, with no --task: ${USUAL_CONFIG})`,
@@ -40,7 +52,8 @@ export async function addFlags(
   const readDisplay = addFields(command, DISPLAY_FLAGS);
   for (const name of Object.keys(SYNONYMS))
     command.addOption(new Option(`${flagOf(name)} <value>`).hideHelp());
-  for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
+  for (const flag of [...IGNORED, "--log-level <level>"])
+    if (!isTasks(flag)) command.addOption(new Option(flag).hideHelp());
   const readTasks = addFields(command, taskFlags);
 
   return () => {
@@ -52,6 +65,7 @@ export async function addFlags(
       ...Object.fromEntries(synonyms.filter(([, value]) => value !== undefined)),
       ...readOwn(),
     };
+    const logLevel = (!isTasks("--log-level") && command.getOptionValue("logLevel")) || process.env.LOG_LEVEL;
     const kept = notDisplaced(config, typed);
     const from = ({ shape }: z.ZodObject) =>
       Object.fromEntries(Object.entries(kept).filter(([key]) => key in shape));
@@ -62,7 +76,7 @@ export async function addFlags(
         ...(hasMethod && { set: { ...(kept.set as Values), ...command.getOptionValue("set") } }),
         taskOptions: { ...from(taskFlags), ...readTasks() },
       },
-      display: { ...from(DISPLAY_FLAGS), ...readDisplay() },
+      display: { quiet: QUIET_LEVELS.test(logLevel ?? ""), ...from(DISPLAY_FLAGS), ...readDisplay() },
     };
   };
 }
@@ -71,6 +85,8 @@ export async function addFlags(
 function notDisplaced(config: Values, typed: Values): Values {
   const displaced = [
     ...("prompt" in typed || "prompts" in typed ? ["prompt", "prompts"] : []),
+    // A registry key holds a size, a format or a framework.
+    ...Object.keys(withoutRegistryKey({ topology: typed.topology })).filter((key) => key !== "topology"),
     ...("method" in typed && "method" in config && typed.method !== config.method ? ["set"] : []),
   ];
   return Object.fromEntries(Object.entries(config).filter(([key]) => !displaced.includes(key)));
@@ -105,7 +121,7 @@ function addFields(command: Command, schema: z.ZodObject): () => Values {
 }
 
 /** A task's flags must be known before the command line can be read, so this looks ahead for the task. */
-async function lookAhead(commandName: string): Promise<{ values: Values; taskFlags: z.ZodObject }> {
+async function lookAhead(command: Command): Promise<{ values: Values; taskFlags: z.ZodObject }> {
   const options = {
     task: { type: "string" },
     dataset: { type: "string" },
@@ -114,7 +130,9 @@ async function lookAhead(commandName: string): Promise<{ values: Values; taskFla
   const { values, positionals } = parseArgs({ options, strict: false });
   const typedTask = values.task ?? values.dataset;
   const path = values.config ?? (typedTask === undefined && existsSync(USUAL_CONFIG) && USUAL_CONFIG);
-  if (positionals[0] !== commandName) return { values: {}, taskFlags: z.object({}) };
+  const words = command.parent?.parent ? [command.parent.name(), command.name()] : [command.name()];
+  if (words.some((word, index) => positionals[index] !== word))
+    return { values: {}, taskFlags: z.object({}) };
   if (typeof path === "string") return readConfig(path, (task) => flagsOfTask(typedTask ?? task));
   return { values: {}, taskFlags: await flagsOfTask(typedTask) };
 }

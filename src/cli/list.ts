@@ -23,7 +23,13 @@ async function catalogue(registryFile: string | undefined) {
   const { SCORERS } = await import("../tasks/scorers/index.ts");
   const { providers, models } = await (await import("../model/registry.ts")).loadRegistry(registryFile);
   const { EMBEDDED_MODEL } = await import("../model/address.ts");
+  const { FORMATS } = await import("../teams/formats/index.ts");
+  const { benchmarkNames } = await import("../tasks/find.ts");
+  const { resolveTask } = await import("../tasks/resolve.ts");
+  const { TEAM_SIZES } = await import("../teams/generic-roles.ts");
+  const tasks = await Promise.all(benchmarkNames().map((task) => resolveTask({ task })));
   return {
+    tasks: tasks.map(({ task: { name, summary = "" } }) => ({ name, summary })),
     methods: Object.values(OPTIMIZERS).map(({ name, summary = "", settings }) => ({
       name,
       summary,
@@ -33,7 +39,12 @@ async function catalogue(registryFile: string | undefined) {
         description: field.description ?? "",
       })),
     })),
-    topologies: Object.entries(TOPOLOGIES).map(([name, { summary, sizes }]) => ({ name, summary, sizes })),
+    topologies: Object.entries(TOPOLOGIES).map(([name, { summary, sizes = TEAM_SIZES }]) => ({
+      name,
+      summary,
+      sizes,
+    })),
+    formats: Object.entries(FORMATS).map(([name, { summary }]) => ({ name, summary })),
     frameworks: Object.keys(FRAMEWORKS),
     scorers: Object.entries(SCORERS).map(([name, { summary }]) => ({ name, summary })),
     data_files: DATA_FORMS,
@@ -47,6 +58,7 @@ function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
   const named = (items: { name: string; summary: string }[]) =>
     table(items.map(({ name, summary }) => [name, summary]));
   return paragraphs(
+    `Benchmarks (--task)\n${named(all.tasks)}`,
     `Methods (--method)\n${named(all.methods)}`,
     ...all.methods.map(
       ({ name, settings }) =>
@@ -64,8 +76,9 @@ function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
       ["<id>", "at --base-url"],
     ])}`,
     `Topologies (--topology)\n${named(all.topologies)}`,
+    `Message formats (--communication)\n${named(all.formats)}`,
     table([
-      ["--task", `a data file (${all.data_files.join(", ")}), or a module that exports a task`],
+      ["--task", `also a data file (${all.data_files.join(", ")}), or a module that exports a task`],
       ["--framework", all.frameworks.join(", ")],
     ]),
   );

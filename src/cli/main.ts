@@ -1,16 +1,16 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { PausedError, SetupError } from "../base/errors.ts";
+import { DESCRIPTION, VERSION } from "../base/version.ts";
 import { addCheckCommand } from "./check.ts";
 import { EXIT } from "./exit-codes.ts";
 import { addInitCommand } from "./init.ts";
 import { addListCommand } from "./list.ts";
 import { addOptimizeCommand } from "./optimize.ts";
+import { addPromptsCommand } from "./prompts.ts";
 import { addRunCommand } from "./run.ts";
 import { printFailure } from "./words.ts";
 
-const { version, description } = createRequire(import.meta.url)("../../package.json");
 const interrupt = new AbortController();
 // Once only: a second signal ends the process at once, which the journal survives too.
 for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
@@ -32,9 +32,10 @@ function exitCodeFor(error: unknown): number {
 }
 
 try {
-  const program = new Command("teamtune").description(description).version(version).exitOverride();
+  const program = new Command("teamtune").description(DESCRIPTION).version(VERSION).exitOverride();
   await addOptimizeCommand(program, interrupt.signal);
   await addRunCommand(program, interrupt.signal);
+  await addPromptsCommand(program, interrupt.signal);
   addInitCommand(program);
   await addCheckCommand(program, interrupt.signal);
   addListCommand(program);

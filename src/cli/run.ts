@@ -1,13 +1,16 @@
+import { statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { counted } from "../base/text.ts";
-import type { RunResult } from "../protocol/batch.ts";
+import { counted, paragraphs } from "../base/text.ts";
 import type { Plan } from "../protocol/dry-run.ts";
 import { type RunOptions, RunSchema } from "../protocol/options.ts";
+import type { RunResult } from "../protocol/run-result.ts";
 import { EXIT } from "./exit-codes.ts";
 import { addFlags } from "./flags.ts";
 import { planInWords } from "./plan-words.ts";
 import { withProgress } from "./progress.ts";
+import { transcriptInWords } from "./transcript-words.ts";
 import { billRows, mishapsInWords, percent, printFailure, printResult, table } from "./words.ts";
 
 export async function addRunCommand(program: Command, signal: AbortSignal): Promise<void> {
@@ -16,9 +19,15 @@ export async function addRunCommand(program: Command, signal: AbortSignal): Prom
   command.action(async () => {
     const { options, display } = readFlags();
     const { run } = await import("../protocol/batch.ts");
+    const file = predictionsFile(options.out);
+    const out = file ? command.getOptionValue("outDir") : options.out;
     const result = await withProgress(display, (onProgress) =>
-      run({ ...(options as RunOptions), signal, onProgress }),
+      run({ ...(options as RunOptions), out, signal, onProgress }),
     );
+    if (file && result.status !== "planned") {
+      const { writeWhole } = await import("../protocol/store/sealed.ts");
+      await writeWhole(file, await readFile(join(result.out, "predictions.jsonl"), "utf8"));
+    }
     printResult(result, display, inWords);
     if (result.status !== "paused") return;
     printFailure(result.error ?? "");
@@ -26,10 +35,28 @@ export async function addRunCommand(program: Command, signal: AbortSignal): Prom
   });
 }
 
+/** In MAS-PromptBench `--out` names the file of predictions, and `--out-dir` the folder. */
+function predictionsFile(out: unknown): string | undefined {
+  if (typeof out !== "string" || !out.endsWith(".jsonl")) return undefined;
+  return statSync(out, { throwIfNoEntry: false })?.isDirectory() ? undefined : out;
+}
+
 function inWords(result: RunResult | Plan): string {
   if (result.status === "planned") return planInWords(result);
-  const { mean, ci95, n, failed, mishaps, out } = result;
-  return table([
+  const {
+    mean,
+    ci95,
+    n,
+    failed,
+    mishaps,
+    metrics,
+    by,
+    communication_parse_rate: parseRate,
+    transcript,
+    out,
+  } = result;
+  const listed = (entries: string[]) => entries.join(", ");
+  const facts = table([
     [
       "score",
       mean === null || ci95 === null
@@ -38,7 +65,17 @@ function inWords(result: RunResult | Plan): string {
     ],
     ["rows", `${n - failed} scored${mishapsInWords(mishaps)}`],
     failed > 0 && ["left out", `${counted(failed, "row")} with an error and no score`],
+    Object.keys(metrics).length > 0 && [
+      "measures",
+      listed(Object.entries(metrics).map(([name, value]) => `${name} ${percent(value)}`)),
+    ],
+    ...Object.entries(by).map(([tag, groups]): [string, string] => [
+      `by ${tag}`,
+      listed(Object.entries(groups).map(([name, group]) => `${name} ${percent(group.mean)} of ${group.n}`)),
+    ]),
+    parseRate !== null && ["format", `${percent(parseRate)} of a row's reports kept to it`],
     ...billRows(result),
     ["answers", join(out, "predictions.jsonl")],
   ]);
+  return paragraphs(transcript && transcriptInWords(transcript), facts);
 }

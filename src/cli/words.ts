@@ -57,7 +57,7 @@ export function money(usd: number): string {
   return `$${usd === 0 || usd >= 1 ? usd.toFixed(2) : Number(usd.toPrecision(2))}`;
 }
 
-function usageInWords({ model_calls, total_tokens, estimated_calls, cost_usd }: Usage): string {
+export function usageInWords({ model_calls, total_tokens, estimated_calls, cost_usd }: Usage): string {
   const estimated = estimated_calls > 0 ? ` (estimated for ${counted(estimated_calls, "call")})` : "";
   const cost = cost_usd === null ? "price unknown" : money(cost_usd);
   return `${counted(model_calls, "model call")}, ${compact(total_tokens)} tokens${estimated}, ${cost}`;
@@ -77,4 +77,9 @@ export function mishapsInWords({ no_answer, cut_off, refused }: Mishaps): string
     refused > 0 && `${refused} refused by the model`,
   ].filter(Boolean);
   return parts.length > 0 ? ` (of the failures, ${parts.join(", ")})` : "";
+}
+
+/** Quoted text is set in, so that it cannot pass for a heading of ours. */
+export function indented(text: string): string {
+  return text.replace(/\r\n/g, "\n").replace(/^(?=.)/gm, "    ");
 }

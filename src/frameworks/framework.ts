@@ -6,6 +6,7 @@ import type { Agent } from "../teams/topology.ts";
 /** One agent's turn, with all that it may use. */
 export interface TurnRequest {
   agent: Agent;
+  system: string;
   messages: readonly Message[];
   tools: readonly Tool[];
   maxCalls: number;

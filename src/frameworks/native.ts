@@ -6,9 +6,17 @@ import type { Framework } from "./framework.ts";
 const CLOSING_REQUEST = "You have no more steps. Give your final reply now, from what you have.";
 
 /** Calls the model and runs its tools until it replies with no tool call. */
-export const native: Framework = async ({ agent, messages, tools, maxCalls, closingCall, complete }) => {
+export const native: Framework = async ({
+  agent,
+  system,
+  messages,
+  tools,
+  maxCalls,
+  closingCall,
+  complete,
+}) => {
   const added: Message[] = [];
-  const history = (): Message[] => [{ role: "system", content: agent.system }, ...messages, ...added];
+  const history = (): Message[] => [{ role: "system", content: system }, ...messages, ...added];
   const specs = tools.map(toolSpec);
   const finish = (ending: Reply["ending"]): Reply => ({
     agent: agent.name,

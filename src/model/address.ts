@@ -24,29 +24,43 @@ export interface ModelChoice {
 
 export type Models<T> = Record<"task" | "reflection" | "judge", T>;
 
-/** The reflection and judge models take from the task model whatever they do not set themselves. */
+/** The reflection model, the judge and a role's own model take from the task model whatever they do not set themselves. */
 export function findModels(
   registry: Registry,
   { task, reflection, judge }: Models<ModelChoice>,
-): Models<ModelAddress> {
-  if (task.name === undefined && task.baseUrl !== undefined) {
-    throw new SetupError({
-      problem: "--base-url is given, but no model.",
-      mend: "Add --model with the name that the endpoint serves.",
-    });
-  }
+  ofRoles: ReadonlyMap<string, ModelChoice> = new Map(),
+): { models: Models<ModelAddress>; roleModels: Map<string, ModelAddress> } {
+  requireModelFor(task.name, task.baseUrl);
   const taskName = task.name ?? EMBEDDED_MODEL;
   const main = addressOf(registry, taskName, task.baseUrl);
   const helper = ({ name = taskName, baseUrl }: ModelChoice) =>
     name === taskName && baseUrl === undefined ? main : addressOf(registry, name, baseUrl, main);
   const found = { task: main, reflection: helper(reflection), judge: helper(judge) };
+  const roleModels = new Map([...ofRoles].map(([role, choice]) => [role, helper(choice)]));
 
   // Where OpenAI itself is called, OPENAI_API_KEY is OpenAI's, and no other server may borrow it.
-  const targets = Object.values(found).flatMap((address) => ("targets" in address ? address.targets : []));
+  const targets = [...Object.values(found), ...roleModels.values()].flatMap((address) =>
+    "targets" in address ? address.targets : [],
+  );
   if (targets.some(({ provider, borrowsKey }) => provider === "openai" && !borrowsKey)) {
     for (const target of targets) if (target.borrowsKey) target.keyVariable = undefined;
   }
-  return found;
+  return { models: found, roleModels };
+}
+
+/** A model that stands apart from any task, so the task model's variables do not place it. */
+export function findLoneModel(registry: Registry, { name, baseUrl }: ModelChoice): ModelAddress {
+  requireModelFor(name, baseUrl);
+  const { TASK_ENDPOINTS: _, VLLM_BASE_URL: __, ...env } = process.env;
+  return addressOf(registry, name ?? EMBEDDED_MODEL, baseUrl, undefined, env);
+}
+
+function requireModelFor(name: string | undefined, baseUrl: string | undefined): void {
+  if (name !== undefined || baseUrl === undefined) return;
+  throw new SetupError({
+    problem: "--base-url is given, but no model.",
+    mend: "Add --model with the name that the endpoint serves.",
+  });
 }
 
 /** What tells one served model from another. A list of URLs counts as one place. */
@@ -59,6 +73,7 @@ function addressOf(
   name: string,
   baseUrl: string | undefined,
   beside?: ModelAddress,
+  env = process.env,
 ): ModelAddress {
   const entry = entryFor(registry, name);
   const { id, api } = entry;
@@ -90,7 +105,7 @@ function addressOf(
       entry.key_env && entry.provider === undefined ? { keyVariable: entry.key_env, borrowsKey: false } : {};
     return { ...known, targets: neighbours.map((target) => ({ ...target, id, api, ...ownKey })) };
   }
-  const { TASK_ENDPOINTS, VLLM_BASE_URL, OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
+  const { TASK_ENDPOINTS, VLLM_BASE_URL, OPENAI_BASE_URL, OPENAI_API_KEY } = env;
   const openAi = OPENAI_API_KEY && registry.providers.get("openai")?.url;
   const urls = given ?? (TASK_ENDPOINTS || VLLM_BASE_URL || OPENAI_BASE_URL || openAi);
   if (urls) return { ...known, targets: targetsAt(urls, entry, registry) };

@@ -15,7 +15,7 @@ export function roleView(
   row: Row,
   record: RolloutRecord,
 ) {
-  const own = record.messages.filter(({ team_role }) => team.roles.length === 1 || team_role === role);
+  const own = record.messages.filter(({ team_role }) => team.allRoles.length === 1 || team_role === role);
   const toolCalls = own.flatMap(callsOf);
   const trace = [
     `role: ${role}`,

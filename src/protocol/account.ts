@@ -1,7 +1,7 @@
-import type { ModelAddress, Models } from "../model/address.ts";
 import { CostCap } from "../model/cost-cap.ts";
 import { dollars, totalUsage, type Usage } from "../model/usage.ts";
 import type { Meter } from "./meter.ts";
+import type { Cast } from "./models.ts";
 import type { Folder } from "./store/folder.ts";
 import type { Journal } from "./store/journal.ts";
 import { FILES } from "./store/layout.ts";
@@ -22,7 +22,7 @@ export class Account {
 
   constructor(
     private readonly meter: Meter,
-    private readonly models: Models<ModelAddress>,
+    private readonly cast: Cast,
     maxCostUsd: number | undefined,
   ) {
     this.costCap = maxCostUsd === undefined ? undefined : new CostCap(maxCostUsd);
@@ -41,7 +41,7 @@ export class Account {
   readonly onPaid = (model: string, usage: Usage): void => {
     this.#count(usage);
     // Not for the few tokens that try another model, while the task model's name may yet prove mistyped.
-    if (model === this.models.task.name) this.#folder?.keep();
+    if (this.cast.ofTeam.some(({ name }) => name === model)) this.#folder?.keep();
     this.#journal?.write(tagged("paid-call", { model, usage }));
   };
 
@@ -56,7 +56,7 @@ export class Account {
   }
 
   #recall(model: string, stored: Usage): void {
-    const price = Object.values(this.models).find(({ name }) => name === model)?.price;
+    const price = this.cast.all.find(({ name }) => name === model)?.price;
     // The price may have become known since the call was made.
     const cost_usd =
       stored.cost_usd ?? (price ? dollars(price, stored.input_tokens, stored.output_tokens) : null);

@@ -1,3 +1,4 @@
+import { canonicalJson } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
 import { seededRandom } from "../base/random.ts";
 import { counted, quote } from "../base/text.ts";
@@ -26,18 +27,18 @@ export function checkSetUp(settings: JobSettings): Promise<Finding[]> {
   return withWorkbench({ ...settings, cache: false }, async (bench) => {
     const findings = [
       { subject: "rows", confirmed: true, detail: `${counted(bench.cell.rows.length, "row")} loaded` },
-      checkSplits(bench),
+      await checkSplits(bench),
       await echoGold(bench),
     ];
-    for (const address of new Set(Object.values(bench.models)))
+    for (const address of new Map(bench.all.map((one) => [canonicalJson(one), one])).values())
       findings.push(...(await checkModel(bench, address)));
     return findings;
   });
 }
 
-function checkSplits(bench: Workbench): Finding {
+async function checkSplits(bench: Workbench): Promise<Finding> {
   try {
-    const sizes = Object.entries(bench.splits()).map(([name, rows]) => `${rows.length} ${name}`);
+    const sizes = Object.entries(await bench.splits()).map(([name, rows]) => `${rows.length} ${name}`);
     return { subject: "splits", confirmed: true, detail: sizes.join(", ") };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
@@ -57,8 +58,8 @@ async function echoGold(bench: Workbench): Promise<Finding> {
     const why = task.usesJudge ? "the judge would have to be paid" : "the task has no idealReply";
     return { subject, confirmed: false, detail: `not tried, since ${why}` };
   }
-  const cell = { ...bench.cell, team: planTeam("single", 1) };
-  const runtime = { ...bench.runtime("evaluation"), cell };
+  const cell = { ...bench.cell, team: await planTeam({}) };
+  const runtime = { ...bench.runtime("evaluation"), cell, byRole: new Map() };
   const judge = { ...runtime.judge, model: answering(() => Promise.reject(new JudgeNeeded())) };
   const sample = rows.length > MOST_ECHOED_ROWS ? seededRandom(0).sample(rows, MOST_ECHOED_ROWS) : rows;
   for (const row of sample) {
@@ -66,7 +67,7 @@ async function echoGold(bench: Workbench): Promise<Finding> {
     const reply = task.idealReply(row);
     const record = await rollout(
       { ...runtime, judge, model: answering(async () => reply) },
-      {},
+      { prompts: {} },
       row,
       0,
     ).catch((error) => (error instanceof JudgeNeeded ? undefined : Promise.reject(error)));

@@ -18,6 +18,7 @@ export function taskDecoding(
   const preset = settings.preset === "paper" ? PAPER_TASK : undefined;
   return {
     ...preset,
+    ...(settings.topP !== undefined && { topP: settings.topP }),
     temperature: settings.temperature ?? TEMPERATURE[use],
     maxTokens: settings.maxTokens ?? ("local" in model ? LOCAL_MAX_TOKENS.task : preset?.maxTokens),
   };

@@ -1,13 +1,14 @@
-import { mean, sum } from "../base/lists.ts";
+import { at, groupBy, mean, sum } from "../base/lists.ts";
 import { seededRandom } from "../base/random.ts";
 import type { Row } from "../data/row.ts";
 import type { ModelAddress } from "../model/address.ts";
 import { CHARS_PER_TOKEN } from "../model/tokens.ts";
 import { dollars } from "../model/usage.ts";
-import { type Load, rehearse } from "../rollout/rehearsal.ts";
+import { type Load, loadOf, rehearse } from "../rollout/rehearsal.ts";
+import type { Brief } from "../rollout/seating.ts";
 import { openingMessages, openingText } from "../tasks/task.ts";
+import { agentsOf, systemPrompt } from "../teams/agents.ts";
 import { promptsOf } from "../teams/bundle.ts";
-import { agentsOf } from "../teams/team.ts";
 import type { Workbench } from "./workbench.ts";
 
 const SAMPLE_ROWS = 50;
@@ -57,18 +58,28 @@ export async function dryRun(bench: Workbench, { rows, rollouts, reflections }: 
   const sample = seededRandom(0).sample(Object.values(rows)[0] ?? [], SAMPLE_ROWS);
   const openings = sample.map(({ input }) => openingText(openingMessages(cell.task, input)));
   const replyTokens = Math.min(TOKENS.reply, bench.runtime("evaluation").decoding.maxTokens ?? Infinity);
-  const loads = await Promise.all(sample.map((row) => rehearse(cell, row, replyTokens)));
-  const average = (field: keyof Load) => mean(loads.map((load) => load[field]));
+  const lineup = { prompts: promptsOf(cell.seedBundle) };
+  const standIn = () => "x".repeat(replyTokens * CHARS_PER_TOKEN);
+  const walks = sample.map(({ input }) => rehearse(cell, lineup, openingMessages(cell.task, input), standIn));
+  const briefs = (await Promise.all(walks)).flat();
+  const modelOf = ({ agent }: Brief) => bench.roleModels.get(agent.role.name) ?? models.task;
+  const teamParts = [...groupBy(briefs, (brief) => modelOf(brief).asTyped).values()].map((ofModel) => {
+    const loads = ofModel.map((brief) => loadOf(brief, replyTokens));
+    const average = (field: keyof Load) => sum(loads.map((load) => load[field])) / sample.length;
+    const each = {
+      calls: average("calls"),
+      inputTokens: average("inputTokens"),
+      outputTokens: average("outputTokens"),
+    };
+    return partOf("task", modelOf(at(ofModel, 0)), rollouts, each);
+  });
+  const agents = agentsOf(cell.team);
   const judged =
     mean(openings.map(({ length }) => length / CHARS_PER_TOKEN)) + replyTokens + TOKENS.judgeRules;
 
   const part = (use: Part["use"], times: number, each: Load) => partOf(use, models[use], times, each);
   const parts = [
-    part("task", rollouts, {
-      calls: average("calls"),
-      inputTokens: average("inputTokens"),
-      outputTokens: average("outputTokens"),
-    }),
+    ...teamParts,
     part("judge", cell.task.usesJudge ? rollouts : 0, {
       calls: 1,
       inputTokens: judged,
@@ -87,13 +98,11 @@ export async function dryRun(bench: Workbench, { rows, rollouts, reflections }: 
     task: cell.names.task,
     rows: Object.fromEntries(Object.entries(rows).map(([name, { length }]) => [name, length])),
     topology: cell.names.topology,
-    agents: agentsOf(cell.team, promptsOf(cell.seedBundle), cell.task.contract).map(
-      ({ name, role, system }) => ({
-        name,
-        role: role.name,
-        system,
-      }),
-    ),
+    agents: agents.map((agent) => ({
+      name: agent.name,
+      role: agent.role.name,
+      system: systemPrompt(cell.team, agents, agent, { ...lineup, contract: cell.task.contract }),
+    })),
     example: openings[0] ?? "",
     estimate: {
       rollouts,

@@ -6,6 +6,7 @@ import type { ModelAddress } from "../model/address.ts";
 import type { Decoding } from "../model/types.ts";
 import { FEWEST_ROWS_FOR_A_VERDICT } from "../stats/paired.ts";
 import { type Bundle, bundleDigest } from "../teams/bundle.ts";
+import { registryKey } from "../teams/registry-key.ts";
 import { reflectionDecoding, storedDecoding } from "./decoding.ts";
 import { PAPER, sourceTables } from "./grid.ts";
 import type { JobSettings } from "./options.ts";
@@ -13,7 +14,8 @@ import { rowsDigest, warnOfQuotedRows } from "./scored-rows.ts";
 import type { Method } from "./search.ts";
 import type { Seeds } from "./seeds.ts";
 import type { Folder } from "./store/folder.ts";
-import type { Workbench } from "./workbench.ts";
+import { requireTunableRole } from "./tunable.ts";
+import { scoringOptions, type Workbench } from "./workbench.ts";
 
 const PROTOCOL_ID = "mas-promptbench";
 
@@ -39,10 +41,11 @@ export function storedBundle({ roles, demos, metadata }: Bundle): StoredBundle {
 }
 
 /** Settles all about a job that costs nothing. */
-export function planJob(settings: JobSettings, bench: Workbench, method: Method): JobPlan {
+export async function planJob(settings: JobSettings, bench: Workbench, method: Method): Promise<JobPlan> {
+  requireTunableRole(bench.cell.team);
   const address = bench.models.reflection;
   const reflection = { address, decoding: reflectionDecoding(settings, address) };
-  const splits = bench.splits();
+  const splits = await bench.splits();
   if (splits.test.length < FEWEST_ROWS_FOR_A_VERDICT) {
     bench.meter.notify(`With ${counted(splits.test.length, "test row")}, no gain can be told from chance.`);
   }
@@ -113,7 +116,7 @@ function manifestOf(
     endpoint_sha256: bench.endpointSha256,
     source_tables: tables,
     in_grid: tables.length > 0,
-    protocol_conformant: tables.length > 0 && keepsToThePaper(settings, method, cell.reflection_model),
+    protocol_conformant: tables.length > 0 && keepsToThePaper(settings, method, bench),
     registry_key: registryKey(names),
     runtime_implementation_id: condition.runtime_implementation_id,
     scorer_id: condition.scorer_id,
@@ -124,14 +127,25 @@ function manifestOf(
   };
 }
 
-function keepsToThePaper(settings: JobSettings, method: Method, reflectionModel: string): boolean {
-  const { preset, budget, temperature, maxTokens, reflectionMaxTokens } = settings;
-  const overridden = method.customised || (temperature ?? maxTokens ?? reflectionMaxTokens) !== undefined;
+function keepsToThePaper(settings: JobSettings, method: Method, { cell, models }: Workbench): boolean {
+  const { preset, budget, temperature, topP, maxTokens, reflectionMaxTokens, team, rounds, maxCalls } =
+    settings;
+  const overridden =
+    method.customised ||
+    (temperature ??
+      topP ??
+      maxTokens ??
+      reflectionMaxTokens ??
+      team ??
+      rounds ??
+      maxCalls ??
+      cell.team.topology.codeId) !== undefined ||
+    Object.keys(scoringOptions(cell.task, settings.taskOptions)).length > 0 ||
+    (cell.task.paperSplits !== undefined && settings.splits !== "paper");
   return (
-    preset === "paper" && budget === PAPER.budget && reflectionModel === PAPER.reflectionModel && !overridden
+    preset === "paper" &&
+    budget === PAPER.budget &&
+    models.reflection.name === PAPER.reflectionModel &&
+    !overridden
   );
-}
-
-function registryKey({ topology, team_size }: Workbench["cell"]["names"]): string {
-  return team_size === 1 || team_size === 4 ? topology : `${topology}_r${team_size}`;
 }

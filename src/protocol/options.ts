@@ -6,7 +6,27 @@ import { parseOptions } from "../base/validate.ts";
 import { DATA_OPTIONS } from "../data/options.ts";
 import { SCORER_OPTIONS } from "../tasks/scorers/options.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
+import { MOST, type TeamDefinition } from "../teams/file/schema.ts";
+import { FORMAT_NAMES } from "../teams/formats/index.ts";
+import type { TopologyDefinition } from "../teams/topology.ts";
+import { withReferenceNames } from "./reference-names.ts";
 import type { Optimizer } from "./search.ts";
+
+/** A task's own option of the same name wins over these, so a new flag here breaks no task. */
+export const YIELDING = {
+  team: nameOr<TeamDefinition>()
+    .optional()
+    .meta(about("path", "a team.yaml with your own roles, prompts, tools and models")),
+  rounds: count(1)
+    .max(MOST.rounds)
+    .optional()
+    .meta(about("n", "rounds of a debate (default: 2) or a refinement (3)")),
+  maxCalls: count(1)
+    .max(MOST.calls)
+    .optional()
+    .meta(about("n", "model calls with tools in one turn (default: the team's, else 12)")),
+  topP: z.number().positive().max(1).optional().meta(about("p", "for the team (default: the endpoint's)")),
+};
 
 const SHARED = {
   task: nameOr<TaskDefinition>().meta(
@@ -18,15 +38,21 @@ const SHARED = {
   ...SCORER_OPTIONS,
   splits: z
     .string()
-    .regex(/^\d+\/\d+\/\d+$/, "Write the sizes as train/validation/test, as in 150/50/100")
+    .regex(
+      /^(\d+\/\d+\/\d+|paper|.*\.json)$/i,
+      "Write the sizes as train/validation/test, as in 150/50/100; or paper; or a .json file",
+    )
     .optional()
-    .meta(about("sizes", "rows for train/validation/test, as in 150/50/100")),
-  topology: text().default("single").meta(about("name", "how the agents work together")),
+    .meta(about("sizes|path", "rows for train/validation/test, as in 150/50/100; paper; or a file of ids")),
+  topology: nameOr<TopologyDefinition>()
+    .optional()
+    .meta(about("name|path", "how the agents work together, or a module that says so (default: single)")),
   teamSize: count(1).optional().meta(about("n", "agents in a team (default: 4)")),
   communication: z
-    .enum(["freeform"])
+    .enum(FORMAT_NAMES)
     .default("freeform")
-    .meta(about("format", "how agents write to each other")),
+    .meta(about("format", `how agents write to each other: ${FORMAT_NAMES.join(", ")}`)),
+  ...YIELDING,
   framework: text().default("native").meta(about("name", "what runs the agents")),
   model: text()
     .optional()
@@ -116,8 +142,12 @@ export type SharedSettings = z.output<z.ZodObject<typeof SHARED>>;
 export type RunSettings = z.output<typeof RunSchema>;
 export type JobSettings = z.output<typeof JobSchema>;
 
+export function parseRunOptions(options: unknown): RunSettings {
+  return parseOptions(RunSchema, withReferenceNames(options), flagOf);
+}
+
 export function parseJobOptions(options: unknown): JobSettings {
-  const settings = parseOptions(JobSchema, options, flagOf);
+  const settings = parseOptions(JobSchema, withReferenceNames(options), flagOf);
   settings.reflectionModel ??= process.env.REFLECTION_MODEL_ID || undefined;
   settings.reflectionBaseUrl ??= process.env.REFLECTION_MODEL_BASE_URL || undefined;
   return settings;

@@ -6,19 +6,20 @@ import { callsOf } from "../model/types.ts";
 import type { Runtime } from "../rollout/meeting.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
 import { rollout } from "../rollout/rollout.ts";
+import type { Lineup } from "../rollout/seating.ts";
 import { type Bundle, bundleDigest, promptsOf } from "../teams/bundle.ts";
+import { maskOf } from "../teams/mask.ts";
 import type { Folder } from "./store/folder.ts";
 import { tagged } from "./store/sealed.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** A bundle made ready to run, so that later edits to the object change nothing. */
-export interface Candidate {
+export interface Candidate extends Lineup {
   sha256: string;
-  prompts: Record<string, string>;
 }
 
 export function candidateOf(bundle: Bundle): Candidate {
-  return { sha256: bundleDigest(bundle), prompts: promptsOf(bundle) };
+  return { sha256: bundleDigest(bundle), prompts: promptsOf(bundle), mask: maskOf(bundle) };
 }
 
 export interface Trial {
@@ -80,7 +81,7 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       bench.meter.rollout(known.usage, true);
       return known;
     }
-    const result = await rollout(options.runtime, candidate.prompts, row, seed).catch(async (error) => {
+    const result = await rollout(options.runtime, candidate, row, seed).catch(async (error) => {
       if (error instanceof PausedError) await options.onAttempt?.(trial, error);
       throw error;
     });
@@ -127,6 +128,7 @@ function stored(record: RolloutRecord, bundleSha256: string, { cell }: Workbench
       phase,
       usage_by_component: { task: record.usage, judge: record.judge_usage },
       scorer_metadata: { feedback: record.feedback },
+      ...(record.execution_control && { runtime_metadata: { execution_control: record.execution_control } }),
     },
   };
 }

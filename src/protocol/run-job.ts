@@ -1,3 +1,5 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { SetupError } from "../base/errors.ts";
 import { dryRun, type Plan, type Workload } from "./dry-run.ts";
 import { type Job, type JobPlan, planJob } from "./job.ts";
@@ -12,16 +14,18 @@ import { FILES } from "./store/layout.ts";
 import { defaultFolder } from "./store/manifest.ts";
 import { readSealed } from "./store/sealed.ts";
 import { type TestOutcome, testPhase } from "./test-phase.ts";
+import { tunableRoles } from "./tunable.ts";
 import { withWorkbench } from "./workbench.ts";
 
 const USUAL_ROLLOUTS_PER_REFLECTION = 6;
 
 export function runJob(settings: JobSettings, method: Method): Promise<JobResult | PhaseResult | Plan> {
   return withWorkbench(settings, async (bench): Promise<JobResult | PhaseResult | Plan> => {
-    const plan = planJob(settings, bench, method);
-    if (settings.dryRun) return dryRun(bench, workloadOf(plan, method, bench.cell.team.roles.length));
+    const plan = await planJob(settings, bench, method);
+    if (settings.dryRun) return dryRun(bench, workloadOf(plan, method, tunableRoles(bench.cell.team).length));
     const { cell } = plan.manifest;
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
+    requireSeedsSafe(bench.cell.seedFiles, out);
     return inFolder(out, "job", plan.manifest, bench.meter.notify, async (folder) => {
       await bench.account.open(folder);
       const seeds =
@@ -31,6 +35,17 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
       const { train, validation } = plan.splits;
       return runPhases({ bench, folder, seeds, train, validation }, plan, method, settings.phase);
     });
+  });
+}
+
+/** A job ends by writing its prompts, and must not write them over those that it started from. */
+function requireSeedsSafe(seedFiles: readonly string[], out: string): void {
+  const written = join(out, FILES.prompts);
+  const isThere = (file: string) => existsSync(file) && dirname(realpathSync(file)) === realpathSync(written);
+  if (!existsSync(written) || existsSync(join(out, FILES.selection)) || !seedFiles.some(isThere)) return;
+  throw new SetupError({
+    problem: `The job would write its prompts over the seed prompts in ${written}.`,
+    mend: "Choose another --out.",
   });
 }
 

@@ -3,7 +3,8 @@ import { occurrenceCounter } from "../base/lists.ts";
 import { quote } from "../base/text.ts";
 import { wave } from "../base/waves.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
-import { type Bundle, bundleFault } from "../teams/bundle.ts";
+import type { Bundle } from "../teams/bundle.ts";
+import { withMask } from "../teams/mask.ts";
 import { type Job, storedBundle } from "./job.ts";
 import { Ledger } from "./ledger.ts";
 import { type Candidate, candidateOf, openRecorder, type Trial } from "./recorder.ts";
@@ -11,6 +12,7 @@ import type { Search } from "./search.ts";
 import { type Spender, spendingOf } from "./spending.ts";
 import { FILES } from "./store/layout.ts";
 import { tagged, writeSealed } from "./store/sealed.ts";
+import { searchFault, withFrozenRoles } from "./tunable.ts";
 
 /** An optimizer broke a rule of the search. */
 export function brokenRule(what: string, cause?: unknown): SetupError {
@@ -20,7 +22,6 @@ export function brokenRule(what: string, cause?: unknown): SetupError {
 /** Runs a search's rollouts: it guards the test rows, fixes seeds and slots in program order, and charges. */
 export async function openRunner({ bench, folder, seeds, train, validation }: Job) {
   const ledger = new Ledger(folder.manifest.cell.budget);
-  const roles = bench.cell.team.roles.map(({ name }) => name);
   const allowedRows = new Map([...train, ...validation].map((row) => [row.id, row]));
   const earlierMeetings = occurrenceCounter();
   const savedBundles = new Set<string>();
@@ -39,10 +40,11 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
   const earlierSeconds = recorder.earlierLines.at(-1)?.elapsed_seconds ?? 0;
   const elapsedSeconds = (): number => Math.round(earlierSeconds * 1000 + performance.now() - started) / 1000;
 
+  /** A copy of an optimizer's bundle, as the whole team runs it. */
   function check(bundle: Bundle): Bundle {
-    const fault = bundleFault(bundle, roles);
+    const fault = searchFault(bench.cell, bundle);
     if (fault) throw brokenRule(`gave a bundle that cannot run: ${fault}`);
-    return structuredClone(bundle);
+    return withFrozenRoles(bench.cell, structuredClone(bundle));
   }
 
   async function save(bundle: Bundle): Promise<void> {
@@ -55,16 +57,22 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
   const runAll: Search["runAll"] = async (asked) => {
     if (waveOpen) throw brokenRule("started a wave of rollouts before the last one had returned");
     if (asked.length === 0) return [];
-    const bundles = new Map(
-      [...new Set(asked.map(({ bundle }) => bundle))].map((given) => [given, check(given)]),
-    );
-    const candidates = new Map([...bundles].map(([given, copy]) => [given, candidateOf(copy)]));
+    // A wave holds few bundles and masks, and each is copied and hashed once.
+    const ready = new Map<Bundle, Map<string, { bundle: Bundle; candidate: Candidate }>>();
+    function prepared(given: Bundle, mask: readonly string[] | undefined): Candidate {
+      const known = ready.get(given)?.get(`${mask}`);
+      if (known) return known.candidate;
+      const bundle = check(mask && given?.metadata ? withMask(given, mask) : given);
+      const candidate = candidateOf(bundle);
+      ready.set(given, (ready.get(given) ?? new Map()).set(`${mask}`, { bundle, candidate }));
+      return candidate;
+    }
     // The job's own copy of each row is run, whatever the optimizer did to the one it holds.
-    const wanted = asked.map(({ bundle, row }) => {
+    const wanted = asked.map(({ bundle, row, mask }) => {
       const own = allowedRows.get(row.id);
       if (!own)
         throw brokenRule(`asked for row ${quote(String(row.id))}, which is not a train or validation row`);
-      return { candidate: candidates.get(bundle) as Candidate, row: own };
+      return { candidate: prepared(bundle, mask), row: own };
     });
 
     const trials = wanted.slice(0, ledger.reserve(wanted.length)).map(({ candidate, row }) => {
@@ -73,7 +81,7 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
     });
     waveOpen = true;
     try {
-      for (const bundle of bundles.values()) await save(bundle);
+      for (const byMask of ready.values()) for (const { bundle } of byMask.values()) await save(bundle);
       return await wave(trials, bench.concurrency, async (trial) => {
         const record = await recorder.record(trial);
         ledger.commit(record.status);

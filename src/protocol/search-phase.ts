@@ -1,10 +1,11 @@
 import { messageOf, PausedError, SetupError } from "../base/errors.ts";
 import { at } from "../base/lists.ts";
 import { seededRandom } from "../base/random.ts";
-
 import type { Cell } from "../rollout/cell.ts";
 import { openingMessages, openingText } from "../tasks/task.ts";
+import { agentsOf, maskableAgents } from "../teams/agents.ts";
 import { type Bundle, bundleDigest, samePrompts } from "../teams/bundle.ts";
+import { withMask } from "../teams/mask.ts";
 import { learningCurve, type SearchState } from "./curve.ts";
 import { type Job, type JobPlan, storedBundle } from "./job.ts";
 import { BudgetSpent } from "./ledger.ts";
@@ -21,6 +22,7 @@ import {
 import { FILES } from "./store/layout.ts";
 import { tagged, writeLines, writeSealed } from "./store/sealed.ts";
 import { supervisor } from "./supervisor.ts";
+import { searchSeed, tunableRoles, withFrozenRoles } from "./tunable.ts";
 
 export type Optimization = Awaited<ReturnType<typeof searchPhase>>;
 
@@ -39,9 +41,10 @@ export async function searchPhase(job: Job, method: Method, reflection: JobPlan[
   const states: SearchState[] = [{ charged: 0, iteration: 0, bundleSha256: bundleDigest(seed), score: null }];
   const events: object[] = [];
 
+  const digestOf = (bundle: Bundle) => bundleDigest(withFrozenRoles(bench.cell, bundle));
   const runAll = watched(runner.runAll);
   const search: Search = {
-    seed: structuredClone(seed),
+    seed: searchSeed(bench.cell),
     task: taskView(bench.cell),
     team: teamView(bench.cell),
     train: job.train.map((row) => ({ ...row })),
@@ -53,11 +56,11 @@ export async function searchPhase(job: Job, method: Method, reflection: JobPlan[
       },
     },
     random: seededRandom(cell.optimizer_seed),
-    run: (bundle, rows) => runAll(rows.map((row) => ({ bundle, row }))),
+    run: (bundle, rows, { mask } = {}) => runAll(rows.map((row) => ({ bundle, row, mask }))),
     runAll,
     reflect: watched(reflector.reflect),
     report(reported, score, step) {
-      const checked = runner.check(reported);
+      const checked = withMask(runner.check(reported), []);
       // Unchanged prompts under a new digest would be tested afresh, and could win by noise alone.
       incumbent = samePrompts(checked, seed) ? seed : checked;
       const charged = ledger.maximum - ledger.remaining;
@@ -69,8 +72,8 @@ export async function searchPhase(job: Job, method: Method, reflection: JobPlan[
           charged,
           incumbent_sha256: at(states, -1).bundleSha256,
           incumbent_score: score ?? null,
-          current_sha256: step ? bundleDigest(step.candidate) : null,
-          parents: step?.parents.map(bundleDigest) ?? [],
+          current_sha256: step ? digestOf(step.candidate) : null,
+          parents: step?.parents.map(digestOf) ?? [],
           accepted: step?.accepted ?? null,
           score: step?.score ?? null,
         }),
@@ -136,14 +139,19 @@ function taskView({ task }: Cell): TaskView {
   };
 }
 
-function teamView({ names, team, task }: Cell): TeamView {
+function teamView({ names, team, toolbox }: Cell): TeamView {
+  const roles = tunableRoles(team);
+  const agents = agentsOf(team);
+  const maskable = maskableAgents(team);
   return {
     topology: names.topology,
     summary: team.topology.summary,
     size: team.size,
-    roles: team.roles.map(({ name }) => name),
+    roles,
+    allRoles: team.roles.map(({ name }) => name),
+    maskable: agents.flatMap(({ name, role }) => (maskable.includes(name) ? { name, role: role.name } : [])),
     jobs: Object.fromEntries(team.roles.map(({ name, job }) => [name, job])),
-    answeringRoles: team.roles.filter(({ answers }) => answers).map(({ name }) => name),
-    tools: task.tools.map(({ name }) => name),
+    answeringRoles: roles.filter((name) => agents.some(({ role, answers }) => answers && role.name === name)),
+    tools: toolbox.tools.map(({ name }) => name),
   };
 }

@@ -9,8 +9,12 @@ export interface TeamView {
   /** One sentence on how the agents work together. */
   summary: string;
   size: number;
-  /** In working order. Members of one role share its prompt. */
+  /** The roles that may be tuned, in working order. Members of one role share its prompt. */
   roles: readonly string[];
+  /** The same with the frozen ones, whose prompts are in no bundle. */
+  allRoles: readonly string[];
+  /** The agents that a mask may switch off. */
+  maskable: readonly { name: string; role: string }[];
   jobs: Readonly<Record<string, string>>;
   /** The roles whose reply may be submitted. */
   answeringRoles: readonly string[];
@@ -63,11 +67,12 @@ export interface Search {
   random: Random;
   /**
    * Runs one wave and charges it. It returns the leading records that fit the budget, and ends the
-   * search by throwing once none fits. Only one wave may be open at a time.
+   * search by throwing once none fits. Only one wave may be open at a time. A mask names agents that are
+   * switched off; such rollouts are scored and charged like any other.
    */
-  run(bundle: Bundle, rows: readonly Row[]): Promise<RolloutRecord[]>;
+  run(bundle: Bundle, rows: readonly Row[], options?: { mask?: readonly string[] }): Promise<RolloutRecord[]>;
   /** The same, with several bundles in one wave. */
-  runAll(trials: readonly { bundle: Bundle; row: Row }[]): Promise<RolloutRecord[]>;
+  runAll(trials: readonly { bundle: Bundle; row: Row; mask?: readonly string[] }[]): Promise<RolloutRecord[]>;
   /** Asks the reflection model. It is not charged, and requests may overlap. */
   reflect(request: string | ReflectionRequest): Promise<Reflection>;
   /** Names the best bundle so far. The last one reported is the search's result. */

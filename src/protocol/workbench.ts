@@ -1,23 +1,25 @@
 import { digest } from "../base/digest.ts";
-import { SetupError } from "../base/errors.ts";
+import { flagOf } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import { type Splits, splitRows } from "../data/splits.ts";
-import { findModels, type ModelAddress, type Models, placeOf } from "../model/address.ts";
+import { type ModelAddress, placeOf } from "../model/address.ts";
 import { NO_CACHE, openCache } from "../model/cache.ts";
 import { type Client, createClient } from "../model/client.ts";
-import { loadRegistry } from "../model/registry.ts";
-import { buildCell, type Cell } from "../rollout/cell.ts";
+import { buildCell, type Cell, teamDigest } from "../rollout/cell.ts";
+import { type Kit, withKit } from "../rollout/kit.ts";
 import type { Runtime } from "../rollout/meeting.ts";
 import { bundleDigest } from "../teams/bundle.ts";
+import { planTeam } from "../teams/team.ts";
 import { Account } from "./account.ts";
 import { judgeDecoding, storedDecoding, taskDecoding } from "./decoding.ts";
 import { Meter } from "./meter.ts";
-import type { JobSettings, SharedSettings } from "./options.ts";
+import { type Cast, castModels, type ModelSettings } from "./models.ts";
+import type { SharedSettings } from "./options.ts";
+import { splitChoice } from "./split-choice.ts";
 
 /** What a job and a plain run both start from: a cell, its models, and someone to tell. */
-export interface Workbench {
+export interface Workbench extends Cast {
   cell: Cell;
-  models: Models<ModelAddress>;
   client: Client;
   meter: Meter;
   account: Account;
@@ -26,23 +28,42 @@ export interface Workbench {
   /** Tells apart servers that use one name for different models, without storing their URLs. */
   endpointSha256: string;
   runtime(use: "search" | "evaluation"): Runtime;
-  splits(): Splits<Row[]>;
+  splits(): Promise<Splits<Row[]>>;
   /** All that decides how the seed prompts score on a row. No path or URL is part of it. */
   identity: ReturnType<typeof identityOf>;
 }
 
-type Settings = SharedSettings & Pick<JobSettings, "reflectionModel" | "reflectionBaseUrl">;
-
-export async function withWorkbench<Result>(
-  settings: Settings,
+export function withWorkbench<Result>(
+  settings: ModelSettings,
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result> {
-  const { concurrency, retries, signal = new AbortController().signal } = settings;
+  return withKit(settings, settings.signal ?? new AbortController().signal, (kit) =>
+    withModels(kit, settings, work),
+  );
+}
+
+async function withModels<Result>(
+  kit: Kit,
+  settings: ModelSettings,
+  work: (bench: Workbench) => Promise<Result>,
+): Promise<Result> {
+  const { concurrency, retries } = settings;
+  const { signal } = kit;
   const meter = new Meter(settings.onProgress);
   const { onProgress } = meter;
-  const models = await modelsOf(settings);
-  const cell = await buildCell(settings, models.task.name, { signal, onProgress });
-  const account = new Account(meter, models, settings.maxCost);
+  const team = await planTeam(settings, kit.file);
+  const cast = await castModels(settings, team);
+  const { models, roleModels } = cast;
+  const account = new Account(meter, cast, settings.maxCost);
+  const preset = paperOptions(kit, settings);
+  for (const [key, value] of Object.entries(preset)) {
+    account.onNotice(
+      `--preset paper sets ${flagOf(key)} ${value}, as MAS-PromptBench's jobs did. Other scores of this task may not compare.`,
+    );
+  }
+  const taskOptions = { ...settings.taskOptions, ...preset };
+  const cell = await buildCell(kit, team, { ...settings, taskOptions }, models.task.name, onProgress);
+
   const cache = settings.cache && !settings.dryRun ? openCache(meter.notify) : NO_CACHE;
   const { costCap, onPaid, onNotice } = account;
   const timeoutMs = settings.timeout * 1000;
@@ -58,32 +79,41 @@ export async function withWorkbench<Result>(
     onNotice,
   });
   if (cell.task.usesJudge || settings.judgeModel) client.willNeed(models.judge);
+  if (roleModels.size > 0) for (const address of cast.ofTeam) client.willNeed(address);
 
-  const runtime = (use: "search" | "evaluation") => ({
-    cell,
-    model: client.model(models.task),
-    decoding: taskDecoding(settings, models.task, use),
-    judge: { model: client.model(models.judge), decoding: judgeDecoding(models.judge) },
-  });
-  if (runtime("evaluation").decoding.temperature === 0 && cell.team.roles.some(({ members }) => members)) {
+  function runtime(use: "search" | "evaluation"): Runtime {
+    const speaker = (address: ModelAddress) => ({
+      model: client.model(address),
+      decoding: taskDecoding(settings, address, use),
+    });
+    return {
+      cell,
+      ...speaker(models.task),
+      byRole: new Map([...roleModels].map(([role, address]) => [role, speaker(address)])),
+      judge: { model: client.model(models.judge), decoding: judgeDecoding(models.judge) },
+    };
+  }
+  const votesAmongCopies =
+    team.topology.answeredBy === "all" && team.roles.some(({ members = 1 }) => members > 1);
+  if (runtime("evaluation").decoding.temperature === 0 && votesAmongCopies) {
     meter.notify(
       "At temperature 0 the members of this team will mostly say the same. Try --temperature 0.7.",
     );
   }
+  if (settings.rounds !== undefined && team.topology.rounds === undefined) {
+    meter.notify(`--rounds has no effect on a ${team.topology.name} team.`);
+  }
   try {
     return await work({
-      cell,
-      models,
-      client,
-      meter,
-      account,
-      concurrency,
-      signal,
-      endpointSha256: digest(Object.values(models).map(placeOf)),
-      runtime,
-      splits: () =>
-        splitRows(cell.rows, { sizes: splitSizes(settings.splits), ids: cell.task.splits }, meter.notify),
-      identity: identityOf(settings, cell, models),
+      ...{ ...cast, cell, client, meter, account, concurrency, signal, runtime },
+      endpointSha256: digest(cast.all.map(placeOf)),
+      splits: async () =>
+        splitRows(
+          cell.rows,
+          await splitChoice(settings.splits, cell.task, { signal, onProgress }),
+          meter.notify,
+        ),
+      identity: identityOf(settings, cell, cast),
     });
   } finally {
     await client.close();
@@ -91,40 +121,34 @@ export async function withWorkbench<Result>(
   }
 }
 
-async function modelsOf(settings: Settings): Promise<Models<ModelAddress>> {
-  const models = findModels(await loadRegistry(settings.models), {
-    task: { name: settings.model, baseUrl: settings.baseUrl },
-    reflection: { name: settings.reflectionModel, baseUrl: settings.reflectionBaseUrl },
-    judge: { name: settings.judgeModel, baseUrl: settings.judgeBaseUrl },
-  });
-  const unpriced = Object.values(models).find(({ price }) => price === undefined);
-  if (settings.maxCost === undefined || unpriced === undefined) return models;
-  throw new SetupError({
-    problem: `--max-cost cannot be kept, since the price of ${unpriced.asTyped} is unknown.`,
-    mend: `Give it in a --models file, in dollars for a million tokens: models: { "${unpriced.asTyped}": { price: { input: 1, output: 4 } } }`,
-  });
+/** The reference's plain runs did not have them, so only a job does. */
+function paperOptions({ task }: Kit, settings: SharedSettings): Record<string, unknown> {
+  const preset = settings.preset === "paper" && "method" in settings ? task.paperOptions : undefined;
+  return Object.fromEntries(
+    Object.entries(preset ?? {}).filter(([key]) => settings.taskOptions[key] === undefined),
+  );
 }
 
-function identityOf(settings: SharedSettings, cell: Cell, models: Models<ModelAddress>) {
+function identityOf(settings: SharedSettings, cell: Cell, { models, roleModels }: Cast) {
+  const team = teamDigest(cell);
+  const ownModels = [...roleModels.values()].map(({ name, maxOutputTokens }) => [name, maxOutputTokens]);
   return {
     ...cell.names,
     judge_model: models.judge.name,
     max_output_tokens: models.task.maxOutputTokens ?? null,
     preset: settings.preset ?? null,
     seed_prompts_sha256: bundleDigest(cell.seedBundle),
-    task_code_id: digest([cell.codeId, cell.task.contract]),
-    task_options_sha256: digest(scoringOptions(cell)),
+    // The team is part of a key that every stored manifest has, so that adding one is noticed too.
+    task_code_id: digest([cell.codeId, cell.task.contract, ...(team ? [team, ownModels] : [])]),
+    task_options_sha256: digest(scoringOptions(cell.task, cell.taskOptions)),
     evaluation_decoding: storedDecoding(taskDecoding(settings, models.task, "evaluation")),
   };
 }
 
-function splitSizes(text: string | undefined): Splits<number> | undefined {
-  if (text === undefined) return undefined;
-  const [train = 0, validation = 0, test = 0] = text.split("/").map(Number);
-  return { train, validation, test };
-}
-
-function scoringOptions({ task, taskOptions }: Cell): Record<string, unknown> {
-  const matters = (key: string) => task.options?.shape[key].meta()?.affectsScores !== false;
-  return Object.fromEntries(Object.entries(taskOptions).filter(([key]) => matters(key)));
+export function scoringOptions(
+  task: Cell["task"],
+  options: Record<string, unknown>,
+): Record<string, unknown> {
+  const matters = (key: string) => task.options?.shape[key]?.meta()?.affectsScores !== false;
+  return Object.fromEntries(Object.entries(options).filter(([key]) => matters(key)));
 }

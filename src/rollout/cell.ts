@@ -1,27 +1,31 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { digest } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
+import { at } from "../base/lists.ts";
+import type { OnProgress } from "../base/progress.ts";
 import { flagOf } from "../base/text.ts";
 import { choose, parseOptions } from "../base/validate.ts";
 import type { Row } from "../data/row.ts";
-import type { LoadContext } from "../data/source.ts";
 import type { Framework } from "../frameworks/framework.ts";
 import { FRAMEWORKS } from "../frameworks/index.ts";
 import { loadRows } from "../tasks/load-rows.ts";
-import { resolveTask, type TaskChoice } from "../tasks/resolve.ts";
-import type { Task } from "../tasks/task.ts";
+import type { Tool } from "../tasks/tool.ts";
 import type { Bundle } from "../teams/bundle.ts";
-import { composePrompts, readPrompts } from "../teams/seed-prompts.ts";
-import { planTeam, type TeamPlan } from "../teams/team.ts";
+import { composePrompts, folderOfPrompts, promptFile, readPrompts } from "../teams/seed-prompts.ts";
+import type { TeamPlan } from "../teams/team.ts";
+import { requireKnownTools } from "../teams/toolbox.ts";
+import type { Kit } from "./kit.ts";
+import { askTask, TaskFault } from "./task-fault.ts";
 
-export interface CellChoice extends TaskChoice {
-  taskOptions: Record<string, unknown>;
+export interface PromptChoice {
   prompt?: string;
   prompts?: string;
-  topology: string;
-  teamSize?: number;
+}
+
+export interface CellChoice extends PromptChoice {
+  taskOptions: Record<string, unknown>;
   framework: string;
-  communication: string;
 }
 
 /** A cell by its names, as it is stored. */
@@ -35,55 +39,105 @@ export interface CellNames {
 }
 
 /** A task with a team to run it. */
-export interface Cell {
+export interface Cell extends Kit {
   names: CellNames;
-  task: Task;
-  codeId: string;
   taskOptions: Record<string, unknown>;
-  signal: AbortSignal;
   team: TeamPlan;
   framework: Framework;
   rows: readonly Row[];
   seedBundle: Bundle;
+  /** The files that the seed prompts were read from. */
+  seedFiles: string[];
 }
 
-export async function buildCell(choice: CellChoice, modelName: string, context: LoadContext): Promise<Cell> {
-  const team = planTeam(choice.topology, choice.teamSize);
+export async function buildCell(
+  kit: Kit,
+  team: TeamPlan,
+  choice: CellChoice,
+  modelName: string,
+  onProgress: OnProgress,
+): Promise<Cell> {
+  const { task, signal } = kit;
   const framework = choose("framework", choice.framework, FRAMEWORKS);
-  const { task, codeId } = await resolveTask(choice);
   const taskOptions = parseOptions(task.options ?? z.object({}), choice.taskOptions, flagOf);
-  const { topology, communication } = choice;
+  const { prompts, files } = await seedPrompts(kit, team, choice);
+  const rows = await loadRows(task, taskOptions, { signal, onProgress });
+  await requireKnownTools(team.roles, kit.toolbox, () => toolsOfRow({ ...kit, taskOptions }, at(rows, 0)));
   return {
+    ...kit,
     names: {
       task: task.name,
-      topology,
+      topology: team.topology.name,
       framework: choice.framework,
-      communication,
+      communication: team.format,
       team_size: team.size,
       task_model: modelName,
     },
-    task,
-    codeId,
     taskOptions,
-    signal: context.signal,
     team,
     framework,
-    seedBundle: {
-      roles: await seedPrompts(choice, team, task),
-      demos: [],
-      metadata: { source: "seed_prompts" },
-    },
-    rows: await loadRows(task, taskOptions, context),
+    seedBundle: { roles: prompts, demos: [], metadata: { source: "seed_prompts" } },
+    seedFiles: files,
+    rows,
   };
 }
 
-async function seedPrompts({ prompt, prompts, topology }: CellChoice, team: TeamPlan, task: Task) {
-  if (prompts === undefined) return composePrompts(team, { ...task, prompt: prompt ?? task.prompt });
+export async function seedPrompts({ task, toolbox }: Kit, team: TeamPlan, { prompt, prompts }: PromptChoice) {
+  const composed = composePrompts(team, prompt ?? task.prompt, toolbox);
+  if (prompts === undefined) {
+    if (prompt !== undefined && team.roles.every((role) => role.prompt)) {
+      throw new SetupError({
+        problem: "--prompt would go unused, since the team file gives every role a prompt.",
+        mend: "Leave it out.",
+      });
+    }
+    return { prompts: composed, files: team.roles.flatMap((role) => role.promptFile || []) };
+  }
   if (prompt !== undefined) {
     throw new SetupError({
       problem: "--prompt and --prompts both give the prompts.",
       mend: "Leave one out.",
     });
   }
-  return readPrompts(team, [prompts, join(prompts, "prompts"), join(prompts, topology, task.name)]);
+  const folder = folderOfPrompts(team, [
+    prompts,
+    join(prompts, "prompts"),
+    join(prompts, team.topology.name, task.name),
+  ]);
+  return {
+    prompts: await readPrompts(team, folder, composed),
+    files: team.roles.map(({ name }) => promptFile(folder, name)),
+  };
+}
+
+/** To be looked at and not run, since their workspace is closed again. */
+export async function toolsOfRow(
+  { task, taskOptions, signal }: Pick<Cell, "task" | "taskOptions" | "signal">,
+  row: Row,
+): Promise<readonly Tool[]> {
+  try {
+    const workspace = await askTask("open", () => task.open(row.input, { options: taskOptions, signal }));
+    await askTask("close", () => workspace.close?.());
+    return workspace.tools ?? [];
+  } catch (cause) {
+    if (!(cause instanceof TaskFault)) throw cause;
+    throw new SetupError({
+      problem: `The task gave no tools for row ${row.id} (${cause.message}).`,
+      mend: "Mend its open function.",
+      cause,
+    });
+  }
+}
+
+/** All that shapes a team's work and that neither its names nor its prompts tell. Undefined for a generic team. */
+export function teamDigest({ team, file, toolbox }: Cell): string | undefined {
+  const { roles, topology, rounds, reportHints } = team;
+  const isGeneric =
+    !file && !topology.codeId && rounds === (topology.rounds ?? 1) && !roles.some(({ maxCalls }) => maxCalls);
+  if (isGeneric) return undefined;
+  const described = roles.map(({ place: _place, prompt: _prompt, promptFile: _file, model, ...role }) => ({
+    ...role,
+    model: model?.name,
+  }));
+  return digest([described, topology.codeId, rounds, reportHints, toolbox.codeIds]);
 }

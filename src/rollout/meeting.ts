@@ -7,25 +7,38 @@ import { RefusedError } from "../model/errors.ts";
 import type { Decoding } from "../model/types.ts";
 import { totalUsage, type Usage } from "../model/usage.ts";
 import type { Workspace } from "../tasks/task.ts";
-import type { Reply, TranscriptMessage } from "../tasks/transcript.ts";
-import type { Agent, Turn } from "../teams/topology.ts";
+import type { Reply } from "../tasks/transcript.ts";
+import type { Agent } from "../teams/topology.ts";
 import type { Cell } from "./cell.ts";
+import type { Brief } from "./seating.ts";
 import { askTask } from "./task-fault.ts";
 
-const MOST_CALLS_PER_TURN = 12;
-
-/** All that runs a row, the row and its prompts aside. */
-export interface Runtime {
-  cell: Pick<Cell, "task" | "taskOptions" | "signal" | "team" | "framework">;
+export interface Speaker {
   model: Model;
   decoding: Decoding;
-  judge: { model: Model; decoding: Decoding };
+}
+
+/** All that runs a row, the row and its prompts aside. */
+export interface Runtime extends Speaker {
+  cell: Pick<Cell, "task" | "taskOptions" | "signal" | "team" | "toolbox" | "framework">;
+  /** For the roles that have a model of their own. */
+  byRole: ReadonlyMap<string, Speaker>;
+  judge: Speaker;
+}
+
+/** A turn that ended in a reply. */
+export interface TakenTurn {
+  brief: Brief;
+  reply: Reply;
+  tools: string[];
+  usage: Usage;
+  seconds: number;
 }
 
 /** The turns that a team takes on one input: their seeds, workspaces, transcript and usage. */
 export class Meeting {
   readonly notices = new Set<string>();
-  readonly #turns: Promise<Reply>[] = [];
+  readonly #turns: Promise<TakenTurn>[] = [];
   readonly #calls: { role: string; usage: Usage }[] = [];
   readonly #workspaces = new Map<string, Promise<Workspace>>();
   readonly #earlierCalls = occurrenceCounter();
@@ -36,36 +49,38 @@ export class Meeting {
     private readonly seed: number,
   ) {}
 
-  readonly turn: Turn = (agent, messages, options = {}) => {
-    const { cell, model, decoding } = this.runtime;
-    const take = async () =>
-      cell.framework({
-        agent,
-        messages,
-        tools: [
-          ...cell.task.tools,
-          ...((await this.workspaceOf(agent)).tools ?? []),
-          ...(options.tools ?? []),
-        ],
-        maxCalls: options.maxCalls ?? MOST_CALLS_PER_TURN,
-        closingCall: options.closingCall ?? true,
-        complete: async (history, tools) => {
-          // Counted per agent, so that members differ from each other and not by who finishes first.
-          const seed = seedFromDigest(digest([this.seed, agent.name, this.#earlierCalls(agent.name)]));
-          const completion = await model.complete({ ...decoding, messages: history, tools, seed });
-          this.#calls.push({ role: agent.role.name, usage: completion.usage });
-          for (const notice of completion.notices ?? []) this.notices.add(notice);
-          return completion;
-        },
-      });
-    const reply = take();
-    this.#turns.push(reply);
-    return reply;
+  readonly speak = async (brief: Brief): Promise<Reply> => {
+    const turn = this.#take(brief);
+    this.#turns.push(turn);
+    return (await turn).reply;
   };
 
+  async #take(brief: Brief): Promise<TakenTurn> {
+    const started = performance.now();
+    const { agent, system, messages, maxCalls, options } = brief;
+    const { model, decoding } = this.runtime.byRole.get(agent.role.name) ?? this.runtime;
+    const tools = brief.tools((await this.workspaceOf(agent)).tools ?? []);
+    const usages: Usage[] = [];
+    const reply = await this.runtime.cell.framework({
+      ...{ agent, system, messages, tools, maxCalls },
+      closingCall: options.closingCall ?? true,
+      complete: async (history, offered) => {
+        // Counted per agent, so that members differ from each other and not by who finishes first.
+        const seed = seedFromDigest(digest([this.seed, agent.name, this.#earlierCalls(agent.name)]));
+        const completion = await model.complete({ ...decoding, messages: history, tools: offered, seed });
+        usages.push(completion.usage);
+        this.#calls.push({ role: agent.role.name, usage: completion.usage });
+        for (const notice of completion.notices ?? []) this.notices.add(notice);
+        return completion;
+      },
+    });
+    const seconds = Math.round(performance.now() - started) / 1000;
+    return { brief, reply, tools: tools.map(({ name }) => name), usage: totalUsage(usages), seconds };
+  }
+
   workspaceOf(agent: Agent): Promise<Workspace> {
-    const owner = agent.role.members === undefined ? "" : agent.name;
-    const { task, taskOptions: options, signal } = this.runtime.cell;
+    const { task, team, taskOptions: options, signal } = this.runtime.cell;
+    const owner = agent.role.members !== undefined || team.topology.answeredBy === "all" ? agent.name : "";
     const workspace =
       this.#workspaces.get(owner) ?? askTask("open", () => task.open(this.input, { options, signal }));
     this.#workspaces.set(owner, workspace);
@@ -80,11 +95,9 @@ export class Meeting {
     if (failures.length > 0) throw failures.find((error) => !(error instanceof RefusedError)) ?? failures[0];
   }
 
-  /** In the order in which the turns were asked for. */
-  async transcript(): Promise<TranscriptMessage[]> {
-    return (await fulfilled(this.#turns)).flatMap(({ agent, role, messages }) =>
-      messages.map((message) => ({ source: agent, team_role: role, ...message })),
-    );
+  /** In the order in which they were asked for. */
+  turns(): Promise<TakenTurn[]> {
+    return fulfilled(this.#turns);
   }
 
   usageByRole(): Record<string, Usage> {

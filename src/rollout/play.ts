@@ -1,15 +1,21 @@
 import { at } from "../base/lists.ts";
 import type { Message } from "../model/types.ts";
 import { labelledAnswer, linesOf } from "../tasks/answer-line.ts";
-import { openingText } from "../tasks/task.ts";
 import type { Reply } from "../tasks/transcript.ts";
-import { agentsOf } from "../teams/team.ts";
+import { silence } from "../teams/agents.ts";
+import type { Format } from "../teams/formats/format.ts";
+import { FORMATS } from "../teams/formats/index.ts";
+import type { Outcome } from "../teams/topology.ts";
 import { type Tally, vote } from "../teams/vote.ts";
 import type { Meeting, Runtime } from "./meeting.ts";
+import type { Seating } from "./seating.ts";
 import { askTask, TaskFault } from "./task-fault.ts";
 
 export interface Submission {
+  outcome: Outcome;
   reply: Reply;
+  /** The part of the reply that the answer was taken from. */
+  read: Reply;
   /** Undefined when no reply held one. */
   answer: unknown;
   /** What extraction threw, if it did. */
@@ -21,44 +27,64 @@ export interface Submission {
 /** Has the team answer. Nothing here is given the row, so no gold answer can sway what is submitted. */
 export async function play(
   { task, team }: Runtime["cell"],
-  prompts: Readonly<Record<string, string>>,
+  { agents, run }: Seating,
   opening: Message[],
   meeting: Meeting,
 ): Promise<Submission> {
-  const agents = agentsOf(team, prompts, task.contract);
   let unreadable: string | undefined;
 
   // A reply that makes extraction throw is the reply's fault. Leaving its row unscored would flatter the prompts.
-  async function answerIn(reply: Reply): Promise<unknown> {
-    const workspace = await meeting.workspaceOf(
-      agents.find(({ name }) => name === reply.agent) ?? at(agents, 0),
-    );
-    try {
-      return (await askTask("extract", () => task.extract(reply, workspace))) ?? undefined;
-    } catch (error) {
-      if (!(error instanceof TaskFault)) throw error;
-      unreadable ??= error.message;
-      return undefined;
+  async function answerIn(reply: Reply): Promise<{ answer: unknown; read: Reply }> {
+    const agent = agents.find(({ name }) => name === reply.agent) ?? at(agents, 0);
+    for (const read of agent.masked ? [] : readingsOf(reply, FORMATS[team.format])) {
+      const workspace = await meeting.workspaceOf(agent);
+      try {
+        const answer = (await askTask("extract", () => task.extract(read, workspace))) ?? undefined;
+        if (answer !== undefined) return { answer, read };
+      } catch (error) {
+        if (!(error instanceof TaskFault)) throw error;
+        unreadable ??= error.message;
+      }
     }
+    return { answer: undefined, read: reply };
   }
 
   async function isFinal(reply: Reply): Promise<boolean> {
-    return labelledAnswer(linesOf(reply.text)) !== undefined && (await answerIn(reply)) !== undefined;
+    return labelledAnswer(linesOf(reply.text)) !== undefined && (await answerIn(reply)).answer !== undefined;
   }
 
-  const { replies, submit, stopReason } = await team.topology
-    .run({ agents, opening, task: openingText(opening), isFinal }, meeting.turn)
-    .finally(() => meeting.settle());
-
-  const answers: unknown[] = [];
+  const outcome = await run(opening, meeting.speak, isFinal).finally(() => meeting.settle());
+  const { replies, submit = "first" } = outcome;
+  const found: { answer: unknown; read: Reply }[] = [];
   for (const reply of replies) {
-    answers.push(await answerIn(reply));
-    if (submit === "first" && answers.at(-1) !== undefined) break;
+    found.push(await answerIn(reply));
+    if (submit === "first" && at(found, -1).answer !== undefined) break;
   }
 
+  const answers = found.map(({ answer }) => answer);
   const tally =
     submit === "vote" ? await askTask("sameAnswer", () => vote(answers, task.sameAnswer)) : undefined;
   const chosen = Math.max(0, tally?.winner ?? answers.findIndex((answer) => answer !== undefined));
-  const reply = at(replies, chosen);
-  return { reply, answer: answers[chosen], stopReason: stopReason ?? reply.ending, tally, unreadable };
+  const reply = replies[chosen] ?? silence(at(agents, 0));
+  const stopReason = reply.ending === "cut_off" ? reply.ending : (outcome.stopReason ?? reply.ending);
+  return {
+    outcome,
+    reply,
+    read: found[chosen]?.read ?? reply,
+    answer: answers[chosen],
+    stopReason,
+    tally,
+    unreadable,
+  };
+}
+
+/** A report is no part of an answer, so what follows it is read first, unless the answer line ends the report itself. */
+function readingsOf(reply: Reply, format: Format): Reply[] {
+  const text = format.afterReport(reply.text);
+  if (!text) return [reply];
+  const report = reply.text.slice(0, reply.text.lastIndexOf(text));
+  const isLabelled = (lines: string[]) => labelledAnswer(lines) !== undefined;
+  return isLabelled(linesOf(report).slice(-1)) && !isLabelled(linesOf(text))
+    ? [reply]
+    : [{ ...reply, text }, reply];
 }

@@ -1,5 +1,6 @@
 import type { Usage } from "../model/usage.ts";
 import type { TranscriptMessage } from "../tasks/transcript.ts";
+import type { Communication } from "../teams/formats/metrics.ts";
 
 /** One row run through one team, and scored. */
 export interface RolloutRecord {
@@ -23,6 +24,16 @@ export interface RolloutRecord {
   winner: number | null;
   votes: { answer: unknown; members: number[] }[];
   messages: TranscriptMessage[];
+  /** Who wrote the messages, and to whom. A stored record may lack this and the next. */
+  turns?: TurnRecord[];
+  /** How well a team kept to its message format. A lone agent has none. */
+  communication?: Communication;
+  /** What really ran, where a mask switched agents off. */
+  execution_control?: {
+    masked: string[];
+    tools_of_those_that_ran: Record<string, string[]>;
+    allow_zero_model_calls: boolean;
+  };
   /** The team's own. */
   usage: Usage;
   usage_by_role: Record<string, Usage>;
@@ -31,4 +42,17 @@ export interface RolloutRecord {
   notices: string[];
   latency_seconds: number;
   error: string | null;
+}
+
+export interface TurnRecord {
+  agent: string;
+  role: string;
+  phase: string | null;
+  round: number | null;
+  /** The agents that its reply was handed to. */
+  to: string[];
+  /** After the task's own, the record's messages are those of its turns, in order. */
+  message_count: number;
+  usage: Usage;
+  seconds: number;
 }

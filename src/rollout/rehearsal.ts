@@ -1,13 +1,11 @@
 import { sum } from "../base/lists.ts";
-import type { Row } from "../data/row.ts";
 import { CHARS_PER_TOKEN } from "../model/tokens.ts";
 import type { Message } from "../model/types.ts";
-import { openingMessages, openingText } from "../tasks/task.ts";
-import { toolSpec } from "../tasks/tool.ts";
-import { promptsOf } from "../teams/bundle.ts";
-import { agentsOf } from "../teams/team.ts";
-import type { Turn } from "../teams/topology.ts";
+import { callTool, toolSpec } from "../tasks/tool.ts";
+import type { Reply } from "../tasks/transcript.ts";
+import type { Agent } from "../teams/topology.ts";
 import type { Cell } from "./cell.ts";
+import { type Brief, type Lineup, seat } from "./seating.ts";
 
 export interface Load {
   calls: number;
@@ -16,37 +14,45 @@ export interface Load {
 }
 
 /**
- * Walks a row through the topology with no model, to size a rollout. Each reply has `replyTokens`, an
- * agent with the task's tools uses them once a turn, and a manager delegates to each worker once.
+ * Walks a row through the topology with no model, and gives the turns that it asks for. An agent uses each
+ * tool of the topology's own once, so a manager delegates to every worker.
  */
 export async function rehearse(
-  { task, team, seedBundle }: Cell,
-  row: Row,
-  replyTokens: number,
-): Promise<Load> {
-  const load = { calls: 0, inputTokens: 0, outputTokens: 0 };
-  const text = "x".repeat(replyTokens * CHARS_PER_TOKEN);
-  const hasDelegated = new Set<string>();
+  cell: Pick<Cell, "task" | "team" | "toolbox">,
+  lineup: Lineup,
+  opening: Message[],
+  standIn: (agent: Agent) => string,
+): Promise<Brief[]> {
+  const briefs: Brief[] = [];
 
-  const turn: Turn = async (agent, messages, { tools = [] } = {}) => {
-    const offered = JSON.stringify([...task.tools, ...tools].map(toolSpec));
-    const chars = agent.system.length + offered.length + sum(messages.map(({ content }) => content.length));
-    const calls = task.tools.length > 0 ? 2 : 1;
-    load.calls += calls;
-    load.inputTokens += (calls * chars) / CHARS_PER_TOKEN;
-    load.outputTokens += calls * replyTokens;
-
-    const added: Message[] = [{ role: "assistant", content: text }];
-    for (const tool of hasDelegated.has(agent.name) ? [] : tools) {
-      await tool.run({});
-      added.push({ role: "tool", tool_call_id: tool.name, content: "" });
+  async function speak(brief: Brief): Promise<Reply> {
+    const { agent, options } = brief;
+    const tools = briefs.some((earlier) => earlier.agent === agent) ? [] : (options.tools ?? []);
+    briefs.push(brief);
+    const text = options.sampleReply ?? standIn(agent);
+    const messages: Message[] = [{ role: "assistant", content: text }];
+    for (const { name, parameters } of tools) {
+      const args = Object.fromEntries(Object.keys(parameters.shape).map((key) => [key, `<${key}>`]));
+      messages.push({
+        role: "tool",
+        tool_call_id: name,
+        content: await callTool(tools, name, JSON.stringify(args)),
+      });
     }
-    hasDelegated.add(agent.name);
-    return { agent: agent.name, role: agent.role.name, text, messages: added, ending: "done" };
-  };
+    return { agent: agent.name, role: agent.role.name, text, messages, ending: "done" };
+  }
 
-  const opening = openingMessages(task, row.input);
-  const agents = agentsOf(team, promptsOf(seedBundle), task.contract);
-  await team.topology.run({ agents, opening, task: openingText(opening), isFinal: async () => true }, turn);
-  return load;
+  await seat(cell, lineup).run(opening, speak, async () => true);
+  return briefs;
+}
+
+/** An agent with tools of its own is taken to use them once a turn. */
+export function loadOf({ system, messages, tools, options }: Brief, replyTokens: number): Load {
+  const offered = tools([]);
+  const chars =
+    system.length +
+    JSON.stringify(offered.map(toolSpec)).length +
+    sum(messages.map(({ content }) => content.length));
+  const calls = offered.length > (options.tools?.length ?? 0) ? 2 : 1;
+  return { calls, inputTokens: (calls * chars) / CHARS_PER_TOKEN, outputTokens: calls * replyTokens };
 }

@@ -6,11 +6,12 @@ import { RefusedError } from "../model/errors.ts";
 import type { Message } from "../model/types.ts";
 import { totalUsage } from "../model/usage.ts";
 import { openingMessages, type Score, type ScoreContext, type Task } from "../tasks/task.ts";
-import type { TranscriptMessage } from "../tasks/transcript.ts";
 import { openJudge } from "./judge.ts";
 import { Meeting, type Runtime } from "./meeting.ts";
+import { minutesOf, transcriptOf } from "./minutes.ts";
 import { play, type Submission } from "./play.ts";
 import type { RolloutRecord } from "./record.ts";
+import { type Lineup, seat } from "./seating.ts";
 import { askTask, TaskFault } from "./task-fault.ts";
 
 const MOST_ERROR_CHARS = 2000;
@@ -21,26 +22,24 @@ const MOST_ERROR_CHARS = 2000;
  */
 export async function rollout(
   runtime: Runtime,
-  prompts: Readonly<Record<string, string>>,
+  lineup: Lineup,
   row: Row,
   seed: number,
 ): Promise<RolloutRecord> {
   const { task, taskOptions: options, signal } = runtime.cell;
   const started = performance.now();
   const meeting = new Meeting(runtime, row.input, seed);
+  const seating = seat(runtime.cell, lineup);
   const judge = openJudge(runtime.judge);
   let opening: Message[] = [];
   let closeError: string | undefined;
   let submission: Submission | undefined;
   let result: Omit<Score, "score"> & { score: number | null; error?: string; stopReason?: string };
-  const transcript = async (): Promise<TranscriptMessage[]> => [
-    ...opening.map((message) => ({ source: "user", ...message })),
-    ...(await meeting.transcript()),
-  ];
+  const transcript = async () => transcriptOf(opening, await meeting.turns());
 
   try {
     opening = await askTask("message", () => openingMessages(task, row.input));
-    submission = await play(runtime.cell, prompts, opening, meeting).finally(async () => {
+    submission = await play(runtime.cell, seating, opening, meeting).finally(async () => {
       closeError = await meeting.close();
     });
     result = await scoreOf(task, row, submission, {
@@ -72,6 +71,7 @@ export async function rollout(
     winner: submission?.tally?.winner ?? null,
     votes: submission?.tally?.groups.map((group) => ({ ...group, answer: asStored(group.answer) })) ?? [],
     messages: await transcript(),
+    ...minutesOf(runtime.cell.team, seating, await meeting.turns(), submission?.outcome),
     usage: totalUsage(Object.values(usageByRole)),
     usage_by_role: usageByRole,
     judge_usage: judge.usage(),
@@ -84,9 +84,11 @@ export async function rollout(
 async function scoreOf(
   task: Task,
   row: Row,
-  { answer, reply, unreadable }: Submission,
+  { answer, read: reply, outcome, unreadable }: Submission,
   context: Omit<ScoreContext, "reply">,
 ) {
+  if (outcome.replies.length === 0)
+    return { score: 0, feedback: outcome.feedback ?? "No agent gave an answer." };
   if (answer === undefined) {
     const why =
       reply.ending === "cut_off" ? "The reply was cut off before an answer" : "The reply holds no answer";

@@ -7,6 +7,8 @@ export interface Tool<Parameters extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   parameters: Parameters;
+  /** Shown to the model in place of `parameters`, for a tool that comes with a JSON Schema of its own. */
+  jsonSchema?: Record<string, unknown>;
   /** What it returns or throws goes back to the agent as text. A PausedError pauses the work instead. */
   run(args: z.output<Parameters>): unknown;
 }
@@ -15,8 +17,8 @@ export function defineTool<Parameters extends z.ZodObject>(tool: Tool<Parameters
   return tool;
 }
 
-export function toolSpec({ name, description, parameters }: Tool): ToolSpec {
-  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+export function toolSpec({ name, description, parameters, jsonSchema }: Tool): ToolSpec {
+  const { $schema: _, ...schema } = jsonSchema ?? z.toJSONSchema(parameters, { io: "input" });
   return { name, description, parameters: schema };
 }
 

@@ -7,7 +7,7 @@ export interface Bundle {
   readonly roles: Readonly<Record<string, string>>;
   /** Examples added to the prompts at run time: to the one that a demo's `role` names, else to all. */
   readonly demos: readonly Demo[];
-  /** Notes of the optimizer's own. They change the digest, but not what the team does. */
+  /** Notes of the optimizer's own. They change the digest. Only `optimizer_control`, a mask, changes what the team does. */
   readonly metadata: Readonly<Record<string, unknown>>;
 }
 
@@ -43,6 +43,5 @@ export function bundleFault(bundle: Bundle, roles: readonly string[]): string | 
     (role) => typeof bundle.roles[role] !== "string" || bundle.roles[role].trim() === "",
   );
   if (blank !== undefined) return `it has no prompt for ${blank}`;
-  if ("optimizer_control" in bundle.metadata) return "nothing here can act on its optimizer_control";
   return undefined;
 }

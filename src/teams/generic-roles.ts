@@ -34,3 +34,8 @@ export function genericRoles(count: number, core: readonly Name[]): Role[] {
     .filter(([name]) => chosen.includes(name))
     .map(([name, job]) => ({ name, job, answers: name === "verifier" }));
 }
+
+/** A prompt that was tuned for a small team's manager is not that of a large team's, so it has another name. */
+export function nameAtSize(name: string, size: number): string {
+  return size > TEAM_SIZES.usual ? `${name}_r${size}` : name;
+}

@@ -1,37 +1,52 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../base/errors.ts";
-import { readText } from "../base/files.ts";
 import { paragraphs } from "../base/text.ts";
-import type { Task } from "../tasks/task.ts";
-import type { TeamPlan } from "./team.ts";
+import { readPrompt } from "./file/roles.ts";
+import type { TeamPlan, TeamRole } from "./team.ts";
+import type { Toolbox } from "./toolbox.ts";
 
-/** A lone agent gets the task's prompt as it is. A member of a team is also told its place. */
-export function composePrompts(plan: TeamPlan, task: Pick<Task, "prompt" | "tools">): Record<string, string> {
-  const tools = task.tools.map(({ name }) => name).join(", ");
-  const forMember = (name: string, job: string) =>
-    paragraphs(
-      task.prompt,
-      `You are the ${name.replaceAll("_", " ")} in a team. ${plan.topology.summary}\nYour job: ${job}`,
-      tools && `Your tools: ${tools}.`,
-    );
-  return Object.fromEntries(
-    plan.roles.map(({ name, job }) => [name, plan.size === 1 ? task.prompt : forMember(name, job)]),
+/** The tools that are known to be a role's without a row at hand. */
+export function toolNamesOf({ tools: names }: TeamRole, { tools, servers }: Toolbox): string[] {
+  return names?.flatMap((name) => servers.get(name) ?? name) ?? tools.map(({ name }) => name);
+}
+
+/** A generic lone agent gets the task's prompt as it is. Any other is also told its job, its team and its tools. */
+export function composePrompts(plan: TeamPlan, domain: string, toolbox: Toolbox): Record<string, string> {
+  function compose(role: TeamRole): string {
+    if (plan.size === 1 && !role.place) return domain;
+    const team =
+      plan.size === 1
+        ? ""
+        : `You are the ${role.name.replaceAll("_", " ")} in a team. ${plan.topology.summary}\n`;
+    const tools = toolNamesOf(role, toolbox).join(", ");
+    return paragraphs(domain, `${team}Your job: ${role.job}`, tools && `Your tools: ${tools}.`);
+  }
+  return Object.fromEntries(plan.roles.map((role) => [role.name, role.prompt ?? compose(role)]));
+}
+
+/** The first of `folders` that has a file for any role. */
+export function folderOfPrompts(plan: TeamPlan, folders: readonly [string, ...string[]]): string {
+  return (
+    folders.find((path) => plan.roles.some(({ name }) => existsSync(promptFile(path, name)))) ?? folders[0]
   );
 }
 
-/** Reads `<role>.txt` for each role from the first of `folders` that has any of them. */
+export function promptFile(folder: string, role: string): string {
+  return join(folder, `${role}.txt`);
+}
+
+/** Reads `<role>.txt` for each role. A frozen role with no file keeps the prompt that it has. */
 export async function readPrompts(
   plan: TeamPlan,
-  folders: readonly string[],
+  folder: string,
+  composed: Readonly<Record<string, string>>,
 ): Promise<Record<string, string>> {
-  const fileOf = (folder: string, role: string) => join(folder, `${role}.txt`);
-  const folder = folders.find((path) => plan.roles.some(({ name }) => existsSync(fileOf(path, name))));
   const prompts: Record<string, string> = {};
-  for (const { name } of plan.roles) {
-    const file = fileOf(folder ?? folders[0] ?? "", name);
-    const prompt = existsSync(file) ? (await readText(file)).replace(/\r\n?/g, "\n").trim() : "";
-    if (prompt === "") {
+  for (const { name, frozen } of plan.roles) {
+    const file = promptFile(folder, name);
+    const prompt = existsSync(file) ? await readPrompt(file) : frozen && composed[name];
+    if (!prompt) {
       throw new SetupError({
         problem: `${file} is missing or empty.`,
         mend: `Give --prompts a finished job of the same team, or a folder with: ${plan.roles.map((role) => `${role.name}.txt`).join(", ")}.`,

@@ -78,7 +78,7 @@ export async function proposeInstructions(
   return Promise.all(team.roles.map((role) => Promise.all(forRole(role))));
 }
 
-function teamOutline({ topology, summary, size, roles, jobs, tools }: TeamView): string {
+function teamOutline({ topology, summary, size, allRoles: roles, jobs, tools }: TeamView): string {
   return [
     `Topology: ${topology}, of size ${size}. ${summary}`,
     "Roles, in order:",

@@ -56,6 +56,7 @@ function differences(stored: unknown, wanted: unknown, name: string): string[] {
   }
   const [was, is] = [canonicalJson(stored), canonicalJson(wanted)];
   if (was === is) return [];
+  if (name === "task_code_id") return ["a change in the task code or the team"];
   const hashed = /^(.*)_(?:sha256|hash|id)$/.exec(name)?.[1];
   return [hashed ? `a change in the ${hashed.replaceAll("_", " ")}` : `${name} was ${was}, not ${is}`];
 }

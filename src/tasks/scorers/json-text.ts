@@ -1,14 +1,9 @@
 // Finding and reading the JSON in a text.
 
+import { MOST_SPANS_TRIED, outermostSpans } from "../../base/json.ts";
+
 /** Deeper values would overflow the stack of whatever compares or stores them. */
 export const DEEPEST_JSON = 100;
-/** Each bracket that is no JSON costs an exception, so only the last ones are tried. */
-const MOST_TRIES = 1000;
-
-interface Span {
-  start: number;
-  end: number;
-}
 
 /** An object or a list. Undefined for any other text. */
 export function parseStructure(text: string): object | undefined {
@@ -37,7 +32,7 @@ function withLongIntegersQuoted(json: string): string {
 /** The last object or list in a reply. A bracket in running text, such as the citation [1], is the last resort. */
 export function lastStructure(text: string): object | undefined {
   let inProse: object | undefined;
-  for (const { start, end } of outermostSpans(text).slice(-MOST_TRIES).reverse()) {
+  for (const { start, end } of outermostSpans(text).slice(-MOST_SPANS_TRIED).reverse()) {
     const json = text.slice(start, end);
     const value = parseStructure(json);
     const opensLine = /(?:^|\n|answer\W{0,4})[ `]*$/i.test(text.slice(Math.max(0, start - 20), start));
@@ -48,31 +43,4 @@ export function lastStructure(text: string): object | undefined {
     inProse ??= value;
   }
   return inProse;
-}
-
-/** Balanced brackets that no others enclose, in one pass. */
-function outermostSpans(text: string): Span[] {
-  const spans: Span[] = [];
-  const open: number[] = [];
-  let inString = false;
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (inString) {
-      if (character === "\\") index++;
-      // No JSON string spans lines, so a stray quote in prose spoils only its own.
-      else inString = character !== '"' && character !== "\n";
-    } else if (character === '"') inString = open.length > 0;
-    else if (character === "{" || character === "[") open.push(index);
-    else if (character === "}" || character === "]") {
-      const start = open.pop();
-      if (start === undefined) continue;
-      while ((spans.at(-1)?.start ?? -1) > start) spans.pop();
-      spans.push({ start, end: index + 1 });
-    }
-  }
-  // What JSON that was never closed holds is a fragment, and not the answer.
-  const unfinished = open.find((start) =>
-    /^(?:\{\s*"[^"\n]*"\s*:|\[\s*[{[])/.test(text.slice(start, start + 200)),
-  );
-  return unfinished === undefined ? spans : spans.filter(({ start }) => start < unfinished);
 }

@@ -3,8 +3,9 @@ import { at } from "../../base/lists.ts";
 import type { Message } from "../../model/types.ts";
 import { defineTool } from "../../tasks/tool.ts";
 import type { Reply } from "../../tasks/transcript.ts";
-import { genericRoles, TEAM_SIZES } from "../generic-roles.ts";
-import type { Agent, Topology, TurnOptions } from "../topology.ts";
+import { silence } from "../agents.ts";
+import { genericRoles, nameAtSize } from "../generic-roles.ts";
+import { type Agent, defineTopology, isActive, type TurnOptions } from "../topology.ts";
 
 const STOP_WORD = "TERMINATE";
 /** The word counts on a line of its own or at the very end, not where a reply merely mentions it. */
@@ -12,26 +13,22 @@ const STOP_MARK = /^[ \t*_`]{0,8}TERMINATE[ \t*_`.]{0,8}$|(?<=\s)TERMINATE\.?$(?
 
 const Instructions = z.object({ instructions: z.string().describe("What the worker should do.") });
 
-export const centralized: Topology = {
+export const centralized = defineTopology({
   summary: "A manager delegates to workers in one shared conversation, and gives the answer.",
-  sizes: TEAM_SIZES,
+  answeredBy: "first",
 
-  roster(size) {
-    const workers = genericRoles(size - 1, ["solver", "analyzer", "verifier"]).map((role) => ({
-      ...role,
-      name: `${role.name}_worker`,
-    }));
-    const manager = {
-      name: size > TEAM_SIZES.usual ? `manager_r${size}` : "manager",
-      job: "Plan the work, delegate it, check the reports, and give the final answer.",
-      answers: true,
-      notes: [
-        `Delegate by calling a delegate_to tool, never in prose. Your workers (${workers.length}): ${workers.map(({ name }) => name).join(", ")}.`,
-        `After your final answer, write ${STOP_WORD} on a line of its own.`,
-      ].join("\n"),
-    };
-    return [manager, ...workers];
+  roles(size) {
+    const workers = genericRoles(size - 1, ["solver", "analyzer", "verifier"]);
+    return [
+      {
+        name: nameAtSize("manager", size),
+        job: "Plan the work, delegate it, check the reports, and give the final answer.",
+      },
+      ...workers.map((role) => ({ ...role, name: `${role.name}_worker` })),
+    ];
   },
+
+  notes: (agent, [manager, ...workers]) => (agent === manager ? managerNotes(workers) : undefined),
 
   async run(team, turn) {
     const manager = at(team.agents, 0);
@@ -39,7 +36,15 @@ export const centralized: Topology = {
     // Newest first, so the manager's last word is submitted if it holds an answer.
     const replies: Reply[] = [];
     const delegated = new Set<Agent>();
-    const tools = team.agents.slice(1).map((worker) => delegateTool(worker, () => delegated.add(worker)));
+    const tools = team.agents
+      .slice(1)
+      .filter(isActive)
+      .map((worker) =>
+        delegateTool(worker, (text) => {
+          delegated.add(worker);
+          return team.handoff({ ...silence(manager), text }, worker);
+        }),
+      );
     // Enough for the manager to reach every worker twice.
     let callsLeft = 4 * team.agents.length + 2;
 
@@ -47,7 +52,7 @@ export const centralized: Topology = {
       // Some servers continue a final assistant message instead of answering it.
       if (shared.at(-1)?.role === "assistant") shared.push({ role: "user", content: cueFor(agent, manager) });
       const reply = await turn(agent, [...shared], options);
-      shared.push(...reply.messages);
+      shared.push(...(agent === manager ? reply.messages : withText(reply, team.handoff(reply, manager))));
       replies.unshift({ ...reply, text: reply.text.replace(STOP_MARK, "").trim() });
       callsLeft -= reply.messages.filter(({ role }) => role === "assistant").length;
       return reply;
@@ -56,29 +61,43 @@ export const centralized: Topology = {
     let reminded = false;
     while (callsLeft > 0) {
       const reply = await speak(manager, { tools, maxCalls: 1, closingCall: false });
-      if (reply.text.search(STOP_MARK) >= 0) return { replies, submit: "first" };
+      if (reply.text.search(STOP_MARK) >= 0) return { replies };
       const idle = !reply.messages.some(({ role }) => role === "tool");
-      if (idle && (reminded || (await team.isFinal(reply))))
-        return { replies, submit: "first", stopReason: "manager_idle" };
+      if (idle && (reminded || (await team.isFinal(reply)))) return { replies, stopReason: "manager_idle" };
       reminded = idle;
       for (const worker of delegated) await speak(worker);
       delegated.clear();
     }
     await speak(manager, { maxCalls: 0 });
-    return { replies, submit: "first", stopReason: "max_turns" };
+    return { replies, stopReason: "max_turns" };
   },
-};
+});
 
-function delegateTool(worker: Agent, onCall: () => void) {
+function managerNotes(workers: readonly Agent[]): string {
+  const names = (agents: Agent[]) => agents.map(({ name }) => name).join(", ");
+  const [present, absent] = [workers.filter(isActive), workers.filter(({ masked }) => masked)];
+  return [
+    present.length > 0
+      ? `Delegate by calling a delegate_to tool, never in prose. Your workers (${present.length}): ${names(present)}.`
+      : "You have no workers.",
+    ...(absent.length > 0 ? [`Absent, so do their work yourself: ${names(absent)}.`] : []),
+    `After your final answer, write ${STOP_WORD} on a line of its own.`,
+  ].join("\n");
+}
+
+function delegateTool(worker: Agent, handOver: (instructions: string) => string) {
   return defineTool({
     name: `delegate_to_${worker.name}`,
     description: `Gives the next step to this worker. Its job: ${worker.role.job}`,
     parameters: Instructions,
-    run({ instructions }) {
-      onCall();
-      return `Instructions for ${worker.name}: ${instructions}`;
-    },
+    run: ({ instructions }) => `Instructions for ${worker.name}: ${handOver(instructions)}`,
   });
+}
+
+/** A worker's tool traffic is shared in every format, so that a format changes nothing but the report. */
+function withText({ messages, text }: Reply, content: string): Message[] {
+  const report = messages.findLast((message) => message.role === "assistant" && message.content === text);
+  return messages.map((message) => (message === report ? { ...message, content } : message));
 }
 
 function cueFor(agent: Agent, manager: Agent): string {

@@ -1,42 +1,42 @@
 import { at } from "../../base/lists.ts";
 import { fenced, paragraphs } from "../../base/text.ts";
 import type { Message } from "../../model/types.ts";
-import type { Reply } from "../../tasks/transcript.ts";
 import { REPLICA_SIZES } from "../generic-roles.ts";
-import type { Topology } from "../topology.ts";
+import { defineTopology } from "../topology.ts";
 
-const ROUNDS = 2;
-
-export const decentralized: Topology = {
+export const decentralized = defineTopology({
   summary: "Peers answer apart, read each other's replies and answer again. A vote picks the answer.",
   sizes: REPLICA_SIZES,
-  roster: (size) => [
-    { name: "debater", job: "Solve the task, then weigh your peers' replies.", members: size, answers: true },
+  roles: (size) => [
+    { name: "debater", job: "Solve the task, then weigh your peers' replies.", members: size },
   ],
+  answeredBy: "all",
+  rounds: 2,
   async run(team, turn) {
     const histories = team.agents.map((): Message[] => [...team.opening]);
-    const everyoneSpeaks = () =>
-      Promise.all(team.agents.map((agent, peer) => turn(agent, at(histories, peer))));
+    const everyoneSpeaks = (round: number) =>
+      Promise.all(team.agents.map((agent, peer) => turn(agent, [...at(histories, peer)], { round })));
 
-    let replies = await everyoneSpeaks();
-    for (let round = 1; round < ROUNDS; round++) {
-      for (const [peer, reply] of replies.entries()) {
-        const others = replies.filter((other) => other !== reply);
-        at(histories, peer).push(...reply.messages, {
+    let replies = await everyoneSpeaks(1);
+    for (let round = 2; round <= team.rounds; round++) {
+      for (const [peer, agent] of team.agents.entries()) {
+        const others = replies.filter((_, other) => other !== peer && !at(team.agents, other).masked);
+        const heard = others.map((reply) => team.handoff(reply, agent));
+        at(histories, peer).push(...at(replies, peer).messages, {
           role: "user",
-          content: revisionRequest(others, team.task),
+          content: revisionRequest(heard, team.task),
         });
       }
-      replies = await everyoneSpeaks();
+      replies = await everyoneSpeaks(round);
     }
     return { replies, submit: "vote" };
   },
-};
+});
 
-function revisionRequest(others: readonly Reply[], task: string): string {
+function revisionRequest(others: readonly string[], task: string): string {
   return paragraphs(
-    "The other peers replied as follows.",
-    ...others.map((reply, index) => `Peer ${index + 1}:\n${fenced(reply.text)}`),
+    others.length > 0 ? "The other peers replied as follows." : "No other peer replied.",
+    ...others.map((text, index) => `Peer ${index + 1}:\n${fenced(text)}`),
     "Change your answer only if they show a real error or better evidence. Either way, give your final answer in full.",
     `TASK:\n${task}`,
   );

@@ -1,23 +1,26 @@
 import { paragraphs } from "../../base/text.ts";
 import type { Reply } from "../../tasks/transcript.ts";
-import { genericRoles, TEAM_SIZES } from "../generic-roles.ts";
-import type { Topology } from "../topology.ts";
+import { defineTopology, isActive } from "../topology.ts";
 
-export const sequential: Topology = {
+export const sequential = defineTopology({
   summary: "Agents work in stages. Each reads the task and all earlier reports, and the last one answers.",
-  sizes: TEAM_SIZES,
-  roster: (size) => genericRoles(size, ["solver", "verifier", "analyzer", "critic"]),
   async run(team, turn) {
+    const last = team.agents.findLast(isActive);
+    const reports: Reply[] = [];
+    // Newest first, so an earlier stage's answer is only a fallback.
     const replies: Reply[] = [];
     for (const [index, agent] of team.agents.entries()) {
-      const isLast = index === team.agents.length - 1;
-      const content = paragraphs(
-        `You are stage ${index + 1} of ${team.agents.length}. ${isLast ? "Give the final answer." : "Do only your own part."}`,
-        `TASK:\n${team.task}`,
-        ...replies.map((reply) => `--- PRIOR STAGE: ${reply.agent} ---\n${reply.text}`),
+      const reply = await turn(
+        agent,
+        paragraphs(
+          `You are stage ${index + 1} of ${team.agents.length}. ${agent === last ? "Give the final answer." : "Do only your own part."}`,
+          `TASK:\n${team.task}`,
+          ...reports.map((report) => `--- PRIOR STAGE: ${report.agent} ---\n${team.handoff(report, agent)}`),
+        ),
       );
-      replies.push(await turn(agent, [{ role: "user", content }]));
+      reports.push(reply);
+      if (agent.answers && !agent.masked) replies.unshift(reply);
     }
-    return { replies: replies.slice(-1), submit: "first" };
+    return { replies };
   },
-};
+});

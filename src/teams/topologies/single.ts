@@ -1,11 +1,11 @@
 import { at } from "../../base/lists.ts";
-import type { Topology } from "../topology.ts";
+import { defineTopology } from "../topology.ts";
 
-export const single: Topology = {
+export const single = defineTopology({
   summary: "One agent works on the task alone.",
   sizes: { min: 1, max: 1, usual: 1 },
-  roster: () => [{ name: "solver", job: "Solve the task.", answers: true }],
+  roles: () => [{ name: "solver", job: "Solve the task." }],
   async run(team, turn) {
-    return { replies: [await turn(at(team.agents, 0), team.opening)], submit: "first" };
+    return { replies: [await turn(at(team.agents, 0), team.opening)] };
   },
-};
+});

@@ -1,0 +1,22 @@
+import { SetupError } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Row } from "../data/row.ts";
+import type { RunSettings } from "./options.ts";
+
+export function chosenRows(
+  pool: readonly Row[],
+  { only, offset, limit }: Pick<RunSettings, "only" | "offset" | "limit">,
+): Row[] {
+  const wanted = new Set(only);
+  const named = only ? pool.filter(({ id }) => wanted.delete(id)) : pool;
+  const [unknown] = wanted;
+  if (unknown !== undefined) {
+    throw new SetupError({
+      problem: `There is no row ${quote(unknown)} to run.`,
+      mend: "Check the ids of --only.",
+    });
+  }
+  const rows = named.slice(offset, limit && offset + limit);
+  if (rows.length > 0) return rows;
+  throw new SetupError({ problem: `--offset ${offset} skips all ${named.length} rows.`, mend: "Lower it." });
+}

@@ -1,0 +1,22 @@
+import { SetupError } from "../base/errors.ts";
+import type { LoadContext } from "../data/source.ts";
+import type { SplitChoice } from "../data/splits.ts";
+import type { Task } from "../tasks/task.ts";
+
+/** What `--splits` asks for: sizes, the published lists, or a file of lists. */
+export async function splitChoice(
+  text: string | undefined,
+  task: Task,
+  context: LoadContext,
+): Promise<SplitChoice> {
+  if (text === undefined) return { ids: task.splits };
+  if (text === "paper") {
+    if (task.paperSplits) return { ids: await task.paperSplits(context) };
+    throw new SetupError({
+      problem: `MAS-PromptBench published no splits of ${task.name}.`,
+      mend: "Give --splits sizes or a file, or leave it out.",
+    });
+  }
+  const [train = 0, validation = 0, test = 0] = text.split("/").map(Number);
+  return { sizes: { train, validation, test }, ids: task.splits };
+}

@@ -1,0 +1,40 @@
+import { resolveTask, type TaskChoice } from "../tasks/resolve.ts";
+import type { Task } from "../tasks/task.ts";
+import { readTeamFile, type TeamFile } from "../teams/file/read.ts";
+import type { TeamDefinition } from "../teams/file/schema.ts";
+import { openToolbox, type Toolbox } from "../teams/toolbox.ts";
+
+export interface KitChoice extends TaskChoice {
+  team?: string | TeamDefinition;
+}
+
+/** A task with its team file and tools: all that is the same for every topology, and needs no rows. */
+export interface Kit {
+  task: Task;
+  codeId: string;
+  file: TeamFile | undefined;
+  toolbox: Toolbox;
+  signal: AbortSignal;
+}
+
+/** MCP servers run for as long as `work` does. */
+export async function withKit<Result>(
+  choice: KitChoice,
+  signal: AbortSignal,
+  work: (kit: Kit) => Promise<Result>,
+): Promise<Result> {
+  const { task, codeId } = await resolveTask(choice);
+  const ofTask = task.team === undefined ? undefined : await readTeamFile(task.team, "task");
+  const own = choice.team === undefined ? undefined : await readTeamFile(choice.team, "user");
+  const file = own ? { ...own, reports: own.reports ?? ofTask?.reports } : ofTask;
+  const toolbox = await openToolbox(
+    task.tools,
+    [ofTask, own].filter((one) => one !== undefined),
+    signal,
+  );
+  try {
+    return await work({ task, codeId, file, toolbox, signal });
+  } finally {
+    await toolbox.close();
+  }
+}

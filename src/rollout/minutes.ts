@@ -1,0 +1,73 @@
+import { groupBy } from "../base/lists.ts";
+import type { Message } from "../model/types.ts";
+import type { TranscriptMessage } from "../tasks/transcript.ts";
+import { communicationMetrics } from "../teams/formats/metrics.ts";
+import type { TeamPlan } from "../teams/team.ts";
+import type { Outcome } from "../teams/topology.ts";
+import type { TakenTurn } from "./meeting.ts";
+import type { RolloutRecord, TurnRecord } from "./record.ts";
+import type { Seating } from "./seating.ts";
+
+// What a record keeps of a meeting.
+
+export function transcriptOf(opening: readonly Message[], turns: readonly TakenTurn[]): TranscriptMessage[] {
+  return [
+    ...opening.map((message) => ({ source: "user", ...message })),
+    ...turns.flatMap(({ reply: { agent, role, messages } }) =>
+      messages.map((message) => ({ source: agent, team_role: role, ...message })),
+    ),
+  ];
+}
+
+export function minutesOf(
+  team: TeamPlan,
+  seating: Seating,
+  turns: readonly TakenTurn[],
+  outcome: Outcome | undefined,
+): Pick<RolloutRecord, "turns" | "communication" | "execution_control"> {
+  const masked = seating.agents.flatMap((agent) => (agent.masked ? agent.name : []));
+  const offered = turns.map(({ reply, tools }) => [reply.agent, tools] as const);
+  return {
+    turns: turnRecords(seating, turns),
+    ...(team.size > 1 && { communication: communicationOf(team, seating, turns, outcome) }),
+    ...(masked.length > 0 && {
+      execution_control: {
+        masked,
+        // An agent's first turn is kept: a closing one has no tools.
+        tools_of_those_that_ran: Object.fromEntries([...offered, ...offered.toReversed()]),
+        allow_zero_model_calls: masked.length === seating.agents.length,
+      },
+    }),
+  };
+}
+
+function turnRecords({ deliveries }: Seating, turns: readonly TakenTurn[]): TurnRecord[] {
+  const byTurn = groupBy(deliveries, ({ from }) => from);
+  return turns.map(({ brief, reply, usage, seconds }) => ({
+    agent: reply.agent,
+    role: reply.role,
+    phase: brief.options.phase ?? null,
+    round: brief.options.round ?? null,
+    to: [...new Set(byTurn.get(brief)?.map(({ to }) => to))],
+    message_count: reply.messages.length,
+    usage,
+    seconds,
+  }));
+}
+
+function communicationOf(
+  team: TeamPlan,
+  { agents, deliveries }: Seating,
+  turns: readonly TakenTurn[],
+  outcome: Outcome | undefined,
+) {
+  const replies = outcome?.submit === "vote" ? outcome.replies : turns.map(({ reply }) => reply);
+  const reporters = replies.flatMap(({ agent, text }) => (text.trim() === "" ? [] : agent));
+  const lead = team.topology.answeredBy === "first" ? agents[0]?.name : undefined;
+  const reported = {
+    manager: reporters.some((name) => name === lead),
+    worker: reporters.some((name) => name !== lead),
+  };
+  const missingRoles = lead ? Object.entries(reported).flatMap(([role, has]) => (has ? [] : role)) : [];
+  return communicationMetrics(team.format, { replies, deliveries, missingRoles });
+}

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { text } from "../base/fields.ts";
+
+const Value = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+
+/** An MCP server, as a team file gives it. In `args`, `env` and `headers`, `${NAME}` is a variable's value. */
+export const McpServer = z
+  .strictObject({
+    command: text().optional(),
+    args: z.array(Value).default([]),
+    env: z.record(z.string(), Value).default({}),
+    url: z.url({ protocol: /^https?$/ }).optional(),
+    headers: z.record(z.string(), Value).default({}),
+    /** In seconds, for each call. */
+    timeout: z.number().positive().max(86_400).default(60),
+  })
+  .refine(
+    ({ command, url }) => (command === undefined) !== (url === undefined),
+    "Give it a command or a url",
+  );
+
+export type McpServer = z.output<typeof McpServer>;

@@ -1,0 +1,137 @@
+import {
+  type CallToolResult,
+  Client,
+  ProtocolError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { z } from "zod";
+import { messageOf, PausedError, SetupError } from "../base/errors.ts";
+import { VERSION } from "../base/version.ts";
+import type { McpServer } from "./mcp-server.ts";
+import type { Tool } from "./tool.ts";
+
+const LAST_WORDS_CHARS = 4000;
+/** A shorter value is no key, and would be found in any text. */
+const SHORTEST_KEY = 8;
+
+export interface McpConnection {
+  tools: Tool[];
+  close(): Promise<void>;
+}
+
+/** Starts or reaches a server, and lists its tools. A command runs in `folder`, without our keys. */
+export async function connectMcp(
+  server: McpServer,
+  { place, folder, signal }: { place: string; folder: string; signal: AbortSignal },
+): Promise<McpConnection> {
+  const { filled, withoutKeys } = variables(place);
+  const filledValues = (values: Record<string, string>) =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, filled(value)]));
+  const [args, env, headers] = [
+    server.args.map(filled),
+    filledValues(server.env),
+    filledValues(server.headers),
+  ];
+  const options = { signal, timeout: server.timeout * 1000 };
+  // Asking a command for its protocol would start it twice.
+  const client = new Client(
+    { name: "teamtune", version: VERSION },
+    { versionNegotiation: { mode: server.url ? "auto" : "legacy" } },
+  );
+  let lastWords = "";
+  const why = (error: unknown) =>
+    withoutKeys(
+      [
+        messageOf(error),
+        lastWords
+          .trim()
+          .split("\n")
+          .findLast((line) => /error/i.test(line)),
+      ]
+        .filter(Boolean)
+        .join("; "),
+    );
+
+  function transport() {
+    if (server.command === undefined) {
+      return new StreamableHTTPClientTransport(new URL(server.url ?? ""), { requestInit: { headers } });
+    }
+    const stdio = new StdioClientTransport({
+      command: server.command,
+      args,
+      env,
+      cwd: folder,
+      stderr: "pipe",
+    });
+    stdio.stderr?.on("data", (chunk) => {
+      lastWords = (lastWords + chunk).slice(-LAST_WORDS_CHARS);
+    });
+    return stdio;
+  }
+
+  async function call(name: string, args: Record<string, unknown>): Promise<string> {
+    try {
+      return withoutKeys(textOf(await client.callTool({ name, arguments: args }, options)));
+    } catch (error) {
+      // The server answered, so it is up, and the agent can mend its call.
+      if (error instanceof ProtocolError) throw new Error(withoutKeys(error.message));
+      throw new PausedError({
+        problem: `${place}: the server did not answer a call of ${name} (${why(error)}).`,
+        mend: "See that it runs, or raise its timeout, and run the same command again.",
+      });
+    }
+  }
+
+  try {
+    await client.connect(transport(), options);
+    const { tools } = await client.listTools(undefined, options);
+    return {
+      tools: tools.map(({ name, description = "", inputSchema }) => ({
+        // MCP allows a full stop in a name, and model servers do not.
+        name: name.replace(/[^\w-]/g, "_"),
+        description,
+        parameters: z.looseObject({}),
+        jsonSchema: inputSchema,
+        run: (given) => call(name, given),
+      })),
+      close: () => client.close(),
+    };
+  } catch (error) {
+    await client.close();
+    signal.throwIfAborted();
+    throw new SetupError({
+      problem: `${place}: the server gave no list of tools (${why(error)}).`,
+      mend: server.url
+        ? "Check its url and headers, and that it runs."
+        : "Check its command, which runs in the team file's folder.",
+    });
+  }
+}
+
+function variables(place: string) {
+  const keys = new Set<string>();
+  const filled = (text: string) =>
+    text.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+      const value = process.env[name]?.trim();
+      if (!value)
+        throw new SetupError({ problem: `${place}: the variable ${name} is not set.`, mend: "Set it." });
+      if (value.length >= SHORTEST_KEY && /key|token|secret|pass|auth|credential/i.test(name))
+        keys.add(value);
+      return value;
+    });
+  const withoutKeys = (text: string) => [...keys].reduce((rest, key) => rest.replaceAll(key, "<key>"), text);
+  return { filled, withoutKeys };
+}
+
+function textOf({ content, structuredContent, isError }: CallToolResult): string {
+  const parts = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "resource_link") return part.uri;
+    return part.type === "resource" && "text" in part.resource
+      ? part.resource.text
+      : `[${part.type} left out]`;
+  });
+  const text = parts.join("\n") || JSON.stringify(structuredContent) || "";
+  return isError ? `Error: ${text}` : text;
+}

@@ -1,0 +1,134 @@
+import { closest } from "fastest-levenshtein";
+import { z } from "zod";
+import { digest } from "../base/digest.ts";
+import { SetupError } from "../base/errors.ts";
+import { loadModule } from "../base/modules.ts";
+import { quote } from "../base/text.ts";
+import { type Tool, toolSpec } from "../tasks/tool.ts";
+import type { TeamFile } from "./file/read.ts";
+import type { TeamRole } from "./team.ts";
+import type { Role } from "./topology.ts";
+
+/** The tools that a team has on every row: the task's, then those of the team files. */
+export interface Toolbox {
+  tools: readonly Tool[];
+  /** The names of each MCP server's tools. A role may list a server for all of them. */
+  servers: ReadonlyMap<string, readonly string[]>;
+  /** Change with the code of the file's tools. */
+  codeIds: string[];
+  close(): Promise<void>;
+}
+
+const ToolShape = z.object({
+  name: z.string().regex(/^[\w-]{1,64}$/),
+  description: z.string(),
+  parameters: z.instanceof(z.ZodObject),
+  run: z.custom((value) => typeof value === "function"),
+});
+
+export async function openToolbox(
+  ofTask: readonly Tool[],
+  files: readonly TeamFile[],
+  signal: AbortSignal,
+): Promise<Toolbox> {
+  const tools = [...ofTask];
+  const servers = new Map<string, string[]>();
+  const codeIds: string[] = [];
+  const connections: { close(): Promise<void> }[] = [];
+  const close = async () =>
+    void (await Promise.allSettled(connections.map((connection) => connection.close())));
+
+  function add(added: readonly Tool[], codeId: string, place: string): void {
+    for (const tool of added) {
+      if (tools.some(({ name }) => name === tool.name)) {
+        throw new SetupError({
+          problem: `${place}: there is already a tool ${quote(tool.name)}.`,
+          mend: "Give each tool a name of its own.",
+        });
+      }
+      tools.push(tool);
+    }
+    codeIds.push(codeId);
+  }
+
+  async function addFrom(file: TeamFile): Promise<void> {
+    for (const [index, source] of (file.tools ?? []).entries()) {
+      const place = file.place("tools", index);
+      const { found, codeId } = await toolsFrom(
+        typeof source === "string" ? file.locate(source) : source,
+        place,
+      );
+      add(found, codeId, place);
+    }
+    for (const [name, server] of Object.entries(file.mcp ?? {})) {
+      const place = file.place("mcp", name);
+      const { connectMcp } = await import("../tasks/mcp.ts");
+      const connection = await connectMcp(server, { place, folder: file.locate("."), signal });
+      connections.push(connection);
+      add(connection.tools, digest(connection.tools.map(toolSpec)), place);
+      servers.set(
+        name,
+        connection.tools.map((tool) => tool.name),
+      );
+    }
+  }
+
+  try {
+    for (const file of files) await addFrom(file);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { tools, servers, codeIds, close };
+}
+
+async function toolsFrom(source: string | Tool, place: string): Promise<{ found: Tool[]; codeId: string }> {
+  const { value, sourceSha256 } =
+    typeof source === "string"
+      ? await loadModule(source).catch(({ problem, mend }: SetupError) => {
+          throw new SetupError({ problem: `${place}: ${problem}`, mend });
+        })
+      : { value: source, sourceSha256: digest([source.name, source.description, String(source.run)]) };
+  const isTool = (item: unknown): item is Tool => ToolShape.safeParse(item).success;
+  // A module with no default export gives its named ones.
+  const exported = isTool(value) ? [value] : Object.values(value ?? {});
+  const found = [...new Set(exported.filter(isTool))];
+  if (found.length > 0 && (!Array.isArray(value) || exported.every(isTool)))
+    return { found, codeId: sourceSha256 };
+  throw new SetupError({
+    problem: `${place}: this is no tool, nor a module that exports tools.`,
+    mend: "Make each with defineTool({ name, description, parameters, run }), and name it with letters, digits and _.",
+  });
+}
+
+/** Those of `tools` that a role may use. */
+export function toolsOf(
+  { tools: names }: Role,
+  { servers }: Pick<Toolbox, "servers">,
+  tools: readonly Tool[],
+): Tool[] {
+  const allowed = names?.flatMap((name) => servers.get(name) ?? name);
+  return tools.filter(({ name }) => allowed?.includes(name) ?? true);
+}
+
+/** `ofRow` gives the tools that come with a row. It is asked only about a name that is not known without it. */
+export async function requireKnownTools(
+  roles: readonly TeamRole[],
+  { tools, servers }: Toolbox,
+  ofRow: () => Promise<readonly Tool[]>,
+): Promise<void> {
+  const known = [...tools.map(({ name }) => name), ...servers.keys()];
+  const unknownIn = (role: Role) => role.tools?.find((name) => !known.includes(name));
+  if (!roles.some(unknownIn)) return;
+  known.push(...(await ofRow()).map(({ name }) => name));
+  const role = roles.find(unknownIn);
+  const name = role && unknownIn(role);
+  if (!role || !name) return;
+  throw new SetupError({
+    problem: `${role.place?.("tools") ?? `In the role ${role.name}`}: there is no tool ${quote(name)}.`,
+    mend:
+      known.length > 0
+        ? `Did you mean ${closest(name, known)}? The tools are: ${known.join(", ")}.`
+        : "The task has none. List a module under tools, or a server under mcp, at the top of the team file.",
+  });
+}
