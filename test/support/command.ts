@@ -25,7 +25,7 @@ export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}
   });
   const child = spawn(
     process.execPath,
-    [...(terminal ? AS_ON_A_TERMINAL : []), `${ROOT}dist/cli/main.js`, command, ...args],
+    [...(terminal ? AS_ON_A_TERMINAL : []), `${ROOT}dist/cli/main.js`, ...command.split(" "), ...args],
     { cwd, env: { ...process.env, ...env } },
   );
   onTestFinished(() => void child.kill("SIGKILL"));
