@@ -1,16 +1,14 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { fixture, read, refusal, split } from "./data-support.ts";
-import { tempDir } from "./support/files.ts";
+import { isolateHub, sha1, startDataHub } from "./support/data-hub.ts";
 
-const sha1 = (content) => createHash("sha1").update(content).digest("hex");
 const shard = (name) => readFileSync(fixture(`hub-${name}.parquet`));
 const csv = (...texts) => ["text,label", ...texts.map((text) => `${text},1`)].join("\n");
 const card = (yaml) => `---\n${yaml}\n---\n# A card`;
 const inputs = ({ rows }) => rows.map(([, input]) => input);
+
+const startHub = (branches, sizes) => startDataHub("acme/reviews", branches, sizes);
 
 const SET = "hf:acme/reviews";
 const REVIEWS = {
@@ -20,57 +18,7 @@ const REVIEWS = {
   "data/test-00000-of-00001.parquet": shard("test"),
 };
 
-beforeEach(() => {
-  for (const name of ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HF_HUB_OFFLINE"]) {
-    vi.stubEnv(name, undefined);
-  }
-  vi.stubEnv("HF_HOME", tempDir());
-});
-
-async function listen(handle) {
-  const server = createServer(handle);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
-}
-
-/**
- * A Hub on loopback with the data set `acme/reviews`, whose files are given for each branch. It lists two
- * files to a page, and sends downloads and later pages to a second origin.
- */
-async function startHub(branches, sizes = {}) {
-  const hub = { requests: [], elsewhere: [], intercept: () => false, branches };
-  const filesAt = (commit) => Object.entries(hub.branches).find(([name]) => sha1(name) === commit)?.[1];
-  const serve = (log) => (request, response) => {
-    log.push(request);
-    if (hub.intercept(request, response)) return;
-    const { pathname, searchParams } = new URL(request.url, "http://hub");
-    const route = /^(?:\/api)?\/datasets\/acme\/reviews\/(revision|tree|resolve)\/([^/]+)\/?(.*)$/.exec(
-      pathname,
-    );
-    if (!route) return response.writeHead(401, { "x-error-code": "RepoNotFound" }).end();
-    const [, kind, revision, path] = route.map(decodeURIComponent);
-    const files = kind === "revision" ? hub.branches[revision] : filesAt(revision);
-    if (!files) return response.writeHead(404, { "x-error-code": "RevisionNotFound" }).end();
-    if (kind === "revision") return response.end(JSON.stringify({ sha: sha1(revision) }));
-    if (kind === "resolve" && log === hub.elsewhere) return response.end(files[path]);
-    if (kind === "resolve") return response.writeHead(302, { location: elsewhere + pathname }).end();
-
-    const start = Number(searchParams.get("cursor"));
-    const tree = Object.entries(files).map(([path, content]) => ({
-      type: "file",
-      path,
-      size: sizes[path] ?? Buffer.byteLength(content),
-      oid: sha1(content),
-    }));
-    const next =
-      start + 2 < tree.length ? { link: `<${elsewhere}${pathname}?cursor=${start + 2}>; rel="next"` } : {};
-    response.writeHead(200, next).end(JSON.stringify(tree.slice(start, start + 2)));
-  };
-  const elsewhere = await listen(serve(hub.elsewhere));
-  vi.stubEnv("HF_ENDPOINT", await listen(serve(hub.requests)));
-  return hub;
-}
+beforeEach(isolateHub);
 
 test("a split is read from every shard, with its class names, and its commit is told", async () => {
   const hub = await startHub({ main: REVIEWS });

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { SetupError } from "../base/errors.ts";
+import { PausedError, SetupError } from "../base/errors.ts";
 import { about, text } from "../base/fields.ts";
 import type { LoadContext } from "./source.ts";
 
@@ -17,29 +17,50 @@ export const dataOption = () =>
     .optional()
     .meta({ ...about("path", "the rows, from a file or folder and not from the Hub"), affectsScores: false });
 
-/** The local paths of a benchmark's files: those that `--data` gives, else the Hub's. */
+/**
+ * The local paths of a benchmark's files: those that `--data` gives, else the Hub's. A folder may also
+ * hold a file with one of `otherEndings`, as `train.jsonl` for `data/train-00000-of-00001.parquet`.
+ */
 export async function benchmarkFiles(
   hub: HubFiles,
   data: string | undefined,
   context: LoadContext,
+  otherEndings: readonly string[] = [],
 ): Promise<string[]> {
-  if (data === undefined) {
-    const { hubSnapshot } = await import("../base/hub.ts");
-    const snapshot = await hubSnapshot({
-      repo: { type: "dataset", name: hub.repo },
-      revision: hub.revision,
-      ...context,
-    });
-    return snapshot.fetch([...hub.files]);
-  }
+  if (data === undefined) return downloaded(hub, context);
   if (!statSync(data, { throwIfNoEntry: false })?.isDirectory()) return [data];
   const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile();
-  const found = hub.files.flatMap(
-    (file) => [join(data, file), join(data, basename(file))].find(isFile) ?? [],
-  );
-  if (found.length > 0) return found;
+  const found = hub.files.flatMap((file) => {
+    const stem = basename(file).replace(/(?:-\d+-of-.*|\.\w+)$/, "");
+    const names = [file, basename(file), ...otherEndings.map((ending) => stem + ending)];
+    return names.map((name) => join(data, name)).find(isFile) ?? [];
+  });
+  if (found.length > 0) return [...new Set(found)];
   throw new SetupError({
     problem: `${data} holds none of: ${hub.files.join(", ")}.`,
     mend: "Give --data the file itself.",
   });
+}
+
+async function downloaded({ repo, revision, files }: HubFiles, context: LoadContext): Promise<string[]> {
+  const { hubFiles } = await import("../base/hub.ts");
+  const choose = (paths: string[]) => {
+    const lacking = files.find((file) => !paths.includes(file));
+    if (lacking === undefined) return [...files];
+    throw new SetupError({
+      problem: `The data set ${repo} has no file ${lacking} at ${revision}.`,
+      mend: "Check the file's name and the revision.",
+    });
+  };
+  try {
+    return await hubFiles({ repo: { type: "dataset", name: repo }, revision, choose, ...context });
+  } catch (cause) {
+    if (!(cause instanceof SetupError || cause instanceof PausedError)) throw cause;
+    const mend = `${cause.mend} Its page is https://huggingface.co/datasets/${repo}, and --data takes a copy of its rows.`;
+    throw new (cause instanceof SetupError ? SetupError : PausedError)({
+      problem: cause.problem,
+      mend,
+      cause,
+    });
+  }
 }

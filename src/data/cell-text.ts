@@ -5,8 +5,8 @@ import { LIMITS } from "./limits.ts";
 export class CellFault extends Error {}
 
 /** A cell of any format as a row holds it. Lists and objects become JSON, and a missing value is empty. */
-export function cellText(cell: unknown): string {
-  const text = spelled(cell).trim();
+export function cellText(cell: unknown, trim = (text: string) => text.trim()): string {
+  const text = trim(spelled(cell));
   if (text.length <= LIMITS.cellChars.most) return text;
   throw new CellFault(`is past the limit of ${LIMITS.cellChars.words}`);
 }

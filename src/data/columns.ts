@@ -53,7 +53,7 @@ export function chooseColumns(table: Table, choice: DataChoice, notify: Notify):
   return { inputs, answer };
 }
 
-export function columnNamed({ columns }: Table, name: string): number | undefined {
+export function columnNamed({ columns }: { columns: readonly string[] }, name: string): number | undefined {
   return indexesOf(columns, [name])[0];
 }
 

@@ -78,7 +78,11 @@ function underNames(inputs: Column[], record: number): string {
   return parts.join("\n\n");
 }
 
-async function openColumn(table: Table, index: number): Promise<Column> {
+export async function openColumn(
+  table: Table,
+  index: number,
+  trim?: (text: string) => string,
+): Promise<Column> {
   const name = at(table.columns, index);
   const stored = await table.cells(index);
   const classNames = table.classNames?.(name);
@@ -87,7 +91,7 @@ async function openColumn(table: Table, index: number): Promise<Column> {
     new SetupError({ problem: `${table.name}, ${table.place(record, index)}, ${problem}.`, mend });
   const text = (record: number) => {
     try {
-      return cellText(cells[record]);
+      return cellText(cells[record], trim);
     } catch (error) {
       if (!(error instanceof CellFault)) throw error;
       throw fault(record, `${error.message} under ${quote(name)}`, "Remove the row, or use another column.");

@@ -22,6 +22,8 @@ export interface TableFile {
   path: string;
   name: string;
   sheet?: string;
+  /** Keeps the line ends inside CSV cells, for ids that are a hash of their text. */
+  keepLineEnds?: boolean;
 }
 
 /** How far down a header may stand. */

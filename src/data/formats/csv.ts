@@ -20,7 +20,8 @@ const LENIENT: Options = {
 /** An error about the record that follows these. */
 type Refusal = (earlier: string[][], problem: string, mend: string) => SetupError;
 
-export function readCsv(name: string, text: string, isHeader: IsHeader): Table {
+/** `lineEnds` holds what each line feed of the text was in the file, if cells are to get those back. */
+export function readCsv(name: string, text: string, isHeader: IsHeader, lineEnds?: string[]): Table {
   const { names = [], delimiter = ",", line = 0 } = likeliestHeader(headerCandidates(text), isHeader) ?? {};
   const columns = names.slice(0, names.findLastIndex(Boolean) + 1);
   const body = text.slice(sum(text.split("\n", line).map(({ length }) => length + 1)));
@@ -39,12 +40,22 @@ export function readCsv(name: string, text: string, isHeader: IsHeader): Table {
       `Put quotes around any text that holds ${JSON.stringify(delimiter)}.`,
     );
   });
+  const written = lineEnds ? withLineEnds(records, lineEnds.slice(line)) : records;
   return {
     name,
     columns,
-    cells: (column) => records.map((cells) => cells[column]),
+    cells: (column) => written.map((cells) => cells[column]),
     place: (record) => lineAfter(records.slice(0, record)),
   };
+}
+
+function withLineEnds(records: string[][], lineEnds: string[]): string[][] {
+  let passed = 0;
+  return records.map((cells) => {
+    const restored = cells.map((cell) => cell.replaceAll("\n", () => lineEnds[passed++] ?? "\n"));
+    passed++;
+    return restored;
+  });
 }
 
 /** This parser is several times quicker, but takes quotes only where a program would write them. */

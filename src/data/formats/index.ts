@@ -9,8 +9,11 @@ import { damaged } from "./damaged.ts";
 
 type Reader = (file: TableFile, isHeader: IsHeader) => Promise<Table>;
 
-const csv: Reader = async (file, isHeader) =>
-  (await import("./csv.ts")).readCsv(file.name, await textOf(file), isHeader);
+const csv: Reader = async (file, isHeader) => {
+  const text = decodeText(file.name, await bytesOf(file));
+  const lineEnds = (file.keepLineEnds && text.match(/\r\n?|\n/g)) || undefined;
+  return (await import("./csv.ts")).readCsv(file.name, withLineFeeds(text), isHeader, lineEnds);
+};
 const json: Reader = async (file, isHeader) =>
   (await import("./json.ts")).readJson(file.name, await textOf(file), isHeader);
 const jsonLines: Reader = async (file, isHeader) =>
@@ -58,5 +61,9 @@ async function bytesOf({ path, name }: TableFile): Promise<Buffer> {
 }
 
 async function textOf(file: TableFile): Promise<string> {
-  return decodeText(file.name, await bytesOf(file)).replace(/\r\n?/g, "\n");
+  return withLineFeeds(decodeText(file.name, await bytesOf(file)));
+}
+
+function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
 }
