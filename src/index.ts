@@ -1,5 +1,6 @@
 export { PausedError, SetupError } from "./base/errors.ts";
 export type { Progress } from "./base/progress.ts";
+export { readBenchmark } from "./data/benchmark-rows.ts";
 export type { Row } from "./data/row.ts";
 export { optimize } from "./optimizers/optimize.ts";
 export { run } from "./protocol/batch.ts";
@@ -8,6 +9,7 @@ export type { OptimizeOptions, RunOptions } from "./protocol/options.ts";
 export type { RunResult } from "./protocol/run-result.ts";
 export { defineOptimizer, type Search } from "./protocol/search.ts";
 export type { RolloutRecord } from "./rollout/record.ts";
+export { numberScoring } from "./tasks/scorers/number.ts";
 export type { Scorer } from "./tasks/scorers/own.ts";
 export { defineTask } from "./tasks/task.ts";
 export { defineTool } from "./tasks/tool.ts";

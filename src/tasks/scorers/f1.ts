@@ -41,7 +41,7 @@ function tokensOf(text: string): string[] {
   return words.length > 0 ? words : tokens;
 }
 
-function overlap(given: readonly string[], wanted: readonly string[]) {
+export function overlap(given: readonly string[], wanted: readonly string[]) {
   const unmatched = groupBy(wanted, (token) => token);
   const extra = given.filter((token) => unmatched.get(token)?.pop() === undefined);
   const shared = given.length - extra.length;

@@ -9,7 +9,7 @@ import { contains } from "./contains.ts";
 import { f1 } from "./f1.ts";
 import { json } from "./json.ts";
 import { judged } from "./judge.ts";
-import { number } from "./number.ts";
+import { numberScoring } from "./number.ts";
 import type { ScorerChoice } from "./options.ts";
 import { loadScorer, ownScoring, type Scorer } from "./own.ts";
 import { regex } from "./regex.ts";
@@ -41,7 +41,7 @@ export const SCORERS: Record<string, Entry> = {
   number: {
     summary: "The answer is the gold number, however it is written, or within --tolerance of it.",
     option: "tolerance",
-    build: (options) => ({ scoring: number(options) }),
+    build: (options) => ({ scoring: numberScoring(options) }),
   },
   f1: {
     summary: "Partial credit for the words that the answer shares with the gold text, as in SQuAD.",

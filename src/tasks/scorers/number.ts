@@ -21,7 +21,8 @@ const AFTER_GOLD = /^(?! ?(?:π|pi\b))[\p{L}\p{Sc} ./°]*(?:(?<=\p{L})\^\d)?$/u;
 const PLAIN_NUMBER = /^-?\$?(?![1-9]\d{0,2}\.\d{3}%?$)\d{1,100}(?:\.\d{1,100})?%?$/;
 const THOUSANDS_OR_DECIMALS = /^[1-9]\d{0,2}[.,]\d{3}$/;
 
-export function number({ tolerance }: ScorerChoice): Scoring<string> {
+/** The contract, extraction, vote and score of `--scorer number`, to spread into a task. */
+export function numberScoring({ tolerance }: Pick<ScorerChoice, "tolerance"> = {}): Scoring<string> {
   const margin = tolerance === undefined ? undefined : readQuantity(String(tolerance));
   return {
     contract: `End your reply with one line that gives a single number, in digits: ${answerLine("<number>")}`,
