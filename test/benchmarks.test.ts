@@ -102,7 +102,7 @@ test("an id hashes the text as Python trims it, with a CSV cell's own line ends"
 test("math keeps Precalculus at Level 5 unless asked for more, and counts what it leaves out", async () => {
   const changes = [
     {},
-    { level: "Level 4" },
+    { level: "4.0", type: "PRE-CALCULUS." },
     { type: "Counting & Probability" },
     { solution: "It is \\boxed 5." },
     { problem: " " },
@@ -117,7 +117,7 @@ test("math keeps Precalculus at Level 5 unless asked for more, and counts what i
   expect(await golds({ subject: "counting_and_probability" })).toBe("2");
   expect(await golds({ subject: "all", level: "ALL" })).toBe("012");
   expect((await load("math", { data })).notices).toBe(
-    "Left out 2 rows with no question or no answer.\nLeft out 1 repeated row.",
+    "--subject Precalculus and --level 5 keep 4 of 6 problems.\nLeft out 2 rows with no question or no answer.\nLeft out 1 repeated row.",
   );
   await expect(golds({ subject: "Algebra" })).rejects.toMatchObject(
     refusal(/no.* "Algebra".*--subject to one of: all, Counting & Probability, Precalculus/i),
@@ -185,4 +185,12 @@ test("a copy of the gsm8k folder runs with only teamtune and zod imported", asyn
   expect((await teamtune("run", { ...flags, out: tempDir() })).result).toMatchObject({ n: 3, mean: 1 });
   const { result } = await teamtune("run", { ...flags, data: jsonLines(records.slice(1)), out: tempDir() });
   expect(result).toMatchObject({ n: 2, mean: 1 });
+});
+
+test("the task in the guide is the built-in one, with its imports from teamtune", () => {
+  const guide = readFileSync(join(ROOT, "docs/add-a-task.md"), "utf8");
+  const fromHub = (source) => source.slice(source.indexOf("const HUB"));
+  expect(fromHub(/```ts\n(.*?)```/s.exec(guide)[1])).toBe(
+    fromHub(readFileSync(join(ROOT, "src/tasks/benchmarks/gsm8k/task.ts"), "utf8")),
+  );
 });

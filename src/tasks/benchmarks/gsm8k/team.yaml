@@ -1,9 +1,8 @@
 # Topologies that are not listed here get generic roles.
 topologies:
-  sequential:
+  independent:
     roles:
-      reader:
-        { job: "List the quantities that are given, and say what is asked for. Do no sums.", from_size: 4 }
-      solver: { job: "Work the problem out, one sum to a line." }
-      checker: { job: "Redo each sum, and look for a quantity that was misread or left out.", from_size: 4 }
-      verifier: { job: "Settle any doubt in the work so far, and give the number." }
+      solver: { job: "List what is given and what is asked for, then work it out, one sum to a line." }
+  decentralized:
+    roles:
+      debater: { job: "Show each sum. Change your number only when shown a slip or a misread quantity." }

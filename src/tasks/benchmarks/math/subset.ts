@@ -1,5 +1,6 @@
 import { SetupError } from "../../../base/errors.ts";
-import { fold, quote } from "../../../base/text.ts";
+import { counted, fold, quote } from "../../../base/text.ts";
+import type { LoadContext } from "../../../data/source.ts";
 
 interface Problem {
   type: string;
@@ -9,8 +10,17 @@ interface Problem {
 const MOST_LISTED = 20;
 
 /** The problems of the wanted subjects and levels. Each choice is a comma list, or `all`. */
-export function subset<Kept extends Problem>(problems: Kept[], subjects: string, levels: string): Kept[] {
-  return having(having(problems, "type", "--subject", subjects), "level", "--level", levels);
+export function subset<Kept extends Problem>(
+  problems: Kept[],
+  { subject, level }: { subject: string; level: string },
+  { onProgress }: LoadContext,
+): Kept[] {
+  const kept = having(having(problems, "type", "--subject", subject), "level", "--level", level);
+  if (kept.length < problems.length) {
+    const text = `--subject ${subject} and --level ${level} keep ${kept.length} of ${counted(problems.length, "problem")}.`;
+    onProgress({ kind: "notice", text });
+  }
+  return kept;
 }
 
 function having<Kept extends Problem>(problems: Kept[], column: keyof Problem, flag: string, choice: string) {
@@ -30,7 +40,7 @@ function having<Kept extends Problem>(problems: Kept[], column: keyof Problem, f
 
 /** "Counting & Probability" is also `counting_and_probability`, and "Level 5" is 5. */
 function plain(name: string): string {
-  return fold(name)
+  return fold(name.normalize("NFKC"))
     .replace("&", "and")
-    .replace(/^level|[\s_-]/g, "");
+    .replace(/^level|\.0$|[\s._-]/g, "");
 }

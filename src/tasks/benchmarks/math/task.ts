@@ -34,7 +34,7 @@ export default defineTask({
         data,
         columns: ["problem", "solution"],
         optionalColumns: ["type", "level"],
-        choose: (problems) => subset(problems, subject, level),
+        choose: (problems) => subset(problems, { subject, level }, context),
         row({ problem, solution, type, level }) {
           const gold = lastBoxed(solution);
           if (gold === undefined) return undefined;
