@@ -1,0 +1,70 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { messageOf } from "../base/errors.ts";
+import type { OnProgress } from "../base/progress.ts";
+
+export interface OpenContext {
+  signal: AbortSignal;
+  onProgress?: OnProgress;
+}
+
+/** Makes one kind of sandbox ready, or throws the reason why it cannot. */
+export type OpenBackend = (context: OpenContext) => Promise<Backend>;
+
+export type Backend = (room: { memoryBytes: number; folderBytes: number }) => Launch;
+
+/** How to start Python in one fresh sandbox. */
+export interface Launch {
+  /** Python's own arguments follow these. */
+  argv: [string, ...string[]];
+  env: NodeJS.ProcessEnv;
+  /** See `python/supervise.py`. */
+  user: number | "own" | "shared";
+  /** `wasKilled` when the launched process did not end by itself. */
+  cleanUp?(wasKilled: boolean): Promise<unknown>;
+}
+
+/** All that a command's environment holds. */
+export function environment(folder = "/tmp"): Record<string, string> {
+  return {
+    PATH: "/usr/local/bin:/usr/bin:/bin",
+    HOME: folder,
+    TMPDIR: folder,
+    LANG: "C.UTF-8",
+    PYTHONUTF8: "1",
+    PYTHONDONTWRITEBYTECODE: "1",
+    // The order of a set must not make one program's score vary.
+    PYTHONHASHSEED: "0",
+    PYTHONINTMAXSTRDIGITS: "0",
+    // A run has one core, and numpy would start a thread for each of the machine's.
+    OMP_NUM_THREADS: "1",
+  };
+}
+
+/** The arguments of `env` that leave only that environment, whatever an engine or an image added. */
+export function cleanEnvironment(): string[] {
+  return ["-i", ...Object.entries(environment()).map(([name, value]) => `${name}=${value}`)];
+}
+
+/** Runs one of the host's own programs. A failure's message is fit to show. */
+export async function outputOf(
+  program: string,
+  args: readonly string[],
+  options: { signal?: AbortSignal; timeout?: number; env?: NodeJS.ProcessEnv },
+): Promise<string> {
+  try {
+    return (await promisify(execFile)(program, args, { timeout: 60_000, ...options })).stdout;
+  } catch (cause) {
+    const { code, stderr } = cause as { code?: unknown; stderr?: string };
+    throw new Error(
+      code === "ENOENT" ? `${program} is not installed` : lastLine(stderr || messageOf(cause)),
+      {
+        cause,
+      },
+    );
+  }
+}
+
+export function lastLine(text: string): string {
+  return text.trim().split("\n").at(-1)?.replace(/\.$/, "") ?? "";
+}
