@@ -22,7 +22,7 @@ def load(name: str) -> dict[str, Any]:
         module.__file__ = path
         with open(path, "rb") as file:
             source = file.read()
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))  # noqa: S102
     return vars(module)
 
 

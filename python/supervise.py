@@ -12,6 +12,7 @@ Every run pays for this file's imports, so it has only the quickest.
 from __future__ import annotations
 
 import _signal as signal  # type: ignore[import-not-found]
+import gc
 import os
 import resource
 import sys
@@ -76,8 +77,8 @@ def run_script(path: str) -> None:
     with open(path, "rb") as file:
         source = file.read()
     try:
-        exec(compile(source, path, "exec", dont_inherit=True), vars(script))
-    except Exception as error:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(script))  # noqa: S102
+    except Exception as error:  # noqa: BLE001
         trace = error.__traceback__ and error.__traceback__.tb_next
         sys.excepthook(type(error), error.with_traceback(trace), trace)
         sys.exit(1)
@@ -182,6 +183,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     receive_files()
     streams = [open_unlinked(name) for name in (".stdin", ".stdout", ".stderr")]
+    # Or the child's last collection copies every page that it shares with this process.
+    gc.freeze()
     child = os.fork()
     if child == 0:
         become_command(streams)

@@ -40,7 +40,6 @@ export function openEngine(engine: "docker" | "podman"): OpenBackend {
           ...[`--user=${NOBODY}`, "--cap-drop=ALL", "--security-opt=no-new-privileges"],
           `--pids-limit=${MOST_PROCESSES}`,
           ...(memoryBytes > 0 ? [`--memory=${allBytes}`, `--memory-swap=${allBytes}`] : []),
-          ...(engine === "podman" ? ["--read-only-tmpfs=false"] : []),
           ...["--entrypoint=env", image, ...cleanEnvironment(), "python3"],
         ],
         env: process.env,

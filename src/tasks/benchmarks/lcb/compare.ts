@@ -1,0 +1,37 @@
+import type { Verdict } from "../../code/problem.ts";
+import { strip, words } from "../../code/python-text.ts";
+import { isEqual, readJsonValue } from "../../code/python-values.ts";
+
+const DECIMAL = /^([+-]?)(?:(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,18}))?|(inf|infinity))$/i;
+
+/** Line by line: equal, or the same decimal numbers. There is no tolerance. */
+export function compareOutput(actual: string, expected: string): Verdict {
+  return pairwise(strip(actual).split("\n"), strip(expected).split("\n"), sameLine) ? "pass" : "fail";
+}
+
+export function compareResult(actual: string, expected: string): Verdict {
+  return isEqual(readJsonValue(actual), readJsonValue(expected)) ? "pass" : "fail";
+}
+
+function pairwise(a: string[], b: string[], isSame: (a: string, b: string) => boolean): boolean {
+  return a.length === b.length && a.every((item, index) => isSame(item, b[index] ?? ""));
+}
+
+function sameLine(a: string, b: string): boolean {
+  const sameNumber = (x: string, y: string) => (decimalKey(x) ?? false) === decimalKey(y);
+  return strip(a) === strip(b) || pairwise(words(a), words(b), sameNumber);
+}
+
+/** Equal for words that Python's `Decimal` holds equal. Undefined for one that is no number. */
+function decimalKey(word: string): string | undefined {
+  const match = DECIMAL.exec(word.replaceAll("_", ""));
+  if (!match) return undefined;
+  const [, mark, whole = "", fraction = "", exponent = "0", infinity] = match;
+  const sign = mark === "-" ? "-" : "";
+  if (infinity) return `${sign}inf`;
+  const digits = (whole + fraction).replace(/^0+/, "");
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  if (end === 0) return "0";
+  return `${sign}.${digits.slice(0, end)}e${BigInt(exponent) + BigInt(digits.length - fraction.length)}`;
+}
