@@ -19,7 +19,9 @@ const MOST_STRETCH = 3;
  * Undefined if it started but no report came.
  */
 export async function attempt(backend: Backend, job: Job): Promise<Outcome | undefined> {
-  const { limits, signal } = job;
+  const { limits } = job;
+  // One of its own: Node warns of more than ten listeners on the shared one.
+  const signal = AbortSignal.any([job.signal]);
   const files = Object.entries({ ...job.files, ".stdin": job.stdin ?? "" }).map(
     ([name, text]) => [name, Buffer.from(text)] as const,
   );
