@@ -1,5 +1,5 @@
 // How long the command takes to make its first model call, and its peak memory until then, by size of file.
-// Usage: npm run bench [-- csv jsonl json parquet xlsx]
+// Usage: node bench/first-call.js [csv jsonl json parquet xlsx]
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";

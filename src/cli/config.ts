@@ -102,5 +102,6 @@ function located(value: unknown, kind: unknown, configPath: string): unknown {
   const surely = kind === "folder" || (["path", "task"].includes(kind) && !isBuiltIn && !/^\w+:/.test(value));
   const perhaps =
     kind.includes("path") && /\.\w+$/.test(value) && (isModulePath(value) || existsSync(beside));
-  return surely || perhaps ? beside : value;
+  if (!surely && !perhaps) return value;
+  return kind === "task" && benchmarkNames().includes(beside) ? `./${beside}` : beside;
 }

@@ -7,7 +7,7 @@ import { counted, quote } from "../base/text.ts";
 import { benchmarkFiles, type HubFiles } from "./benchmark-files.ts";
 import { columnNamed } from "./columns.ts";
 import { readTable, TABLE_ENDINGS, tableEnding } from "./formats/index.ts";
-import { pythonStrip } from "./python-text.ts";
+import { strip } from "./python-text.ts";
 import type { Row } from "./row.ts";
 import type { LoadContext } from "./source.ts";
 import { openColumn } from "./table-rows.ts";
@@ -93,7 +93,7 @@ async function readRecords<Column extends string>(
       if (index === undefined) return { name };
       const caveat = table.caveat?.(index);
       if (caveat) notify(caveat);
-      return { name, column: await openColumn(table, index, pythonStrip) };
+      return { name, column: await openColumn(table, index, strip) };
     }),
   );
   return range(at(wanted, 0).column?.length ?? 0).flatMap((record) => {

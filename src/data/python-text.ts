@@ -1,14 +1,20 @@
-// Published ids and scores come from Python, whose white space has U+001C to U+001F and U+0085, but not U+FEFF.
-const FILLED = String.raw`[^\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]`;
-const STRIPPED = new RegExp(`${FILLED}(?:.*${FILLED})?`, "s");
-const WORD = new RegExp(`${FILLED}+`, "g");
+// Published ids and scores come from Python, whose white space has U+001C to U+001F and U+0085, and lacks U+FEFF.
+const SPACE = "\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000";
+const IS_SPACE = new RegExp(`[${SPACE}]`);
+const WORD = new RegExp(`[^${SPACE}]+`, "g");
 
-/** As Python's `text.strip()`. */
-export function pythonStrip(text: string): string {
-  return STRIPPED.exec(text)?.[0] ?? "";
+export function rstrip(text: string): string {
+  let end = text.length;
+  while (IS_SPACE.test(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
 }
 
-/** As Python's `text.split()`. */
-export function pythonSplit(text: string): string[] {
+export function strip(text: string): string {
+  let start = 0;
+  while (IS_SPACE.test(text.charAt(start))) start++;
+  return rstrip(text.slice(start));
+}
+
+export function words(text: string): string[] {
   return text.match(WORD) ?? [];
 }

@@ -64,7 +64,7 @@ export async function dryRun(bench: Workbench, { rows, rollouts, reflections }: 
   const briefs = (await Promise.all(walks)).flat();
   const modelOf = ({ agent }: Brief) => bench.roleModels.get(agent.role.name) ?? models.task;
   const teamParts = [...groupBy(briefs, (brief) => modelOf(brief).asTyped).values()].map((ofModel) => {
-    const loads = ofModel.map((brief) => loadOf(brief, replyTokens));
+    const loads = ofModel.map((brief) => loadOf(brief, cell.task.workspaceTools, replyTokens));
     const average = (field: keyof Load) => sum(loads.map((load) => load[field])) / sample.length;
     const each = {
       calls: average("calls"),

@@ -152,6 +152,6 @@ function teamView({ names, team, toolbox }: Cell): TeamView {
     maskable: agents.flatMap(({ name, role }) => (maskable.includes(name) ? { name, role: role.name } : [])),
     jobs: Object.fromEntries(team.roles.map(({ name, job }) => [name, job])),
     answeringRoles: roles.filter((name) => agents.some(({ role, answers }) => answers && role.name === name)),
-    tools: toolbox.tools.map(({ name }) => name),
+    tools: toolbox.labels.map(({ name }) => name),
   };
 }

@@ -1,5 +1,6 @@
 import { SetupError } from "../base/errors.ts";
 import type { LoadContext } from "../data/source.ts";
+import { readSplitsFile } from "../data/split-files.ts";
 import type { SplitChoice } from "../data/splits.ts";
 import type { Task } from "../tasks/task.ts";
 
@@ -17,6 +18,7 @@ export async function splitChoice(
       mend: "Give --splits sizes or a file, or leave it out.",
     });
   }
+  if (/\.json$/i.test(text)) return { ids: await readSplitsFile(text) };
   const [train = 0, validation = 0, test = 0] = text.split("/").map(Number);
   return { sizes: { train, validation, test }, ids: task.splits };
 }

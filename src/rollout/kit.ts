@@ -28,7 +28,7 @@ export async function withKit<Result>(
   const own = choice.team === undefined ? undefined : await readTeamFile(choice.team, "user");
   const file = own ? { ...own, reports: own.reports ?? ofTask?.reports } : ofTask;
   const toolbox = await openToolbox(
-    task.tools,
+    task,
     [ofTask, own].filter((one) => one !== undefined),
     signal,
   );

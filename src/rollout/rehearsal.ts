@@ -1,7 +1,8 @@
+import { z } from "zod";
 import { sum } from "../base/lists.ts";
 import { CHARS_PER_TOKEN } from "../model/tokens.ts";
 import type { Message } from "../model/types.ts";
-import { callTool, toolSpec } from "../tasks/tool.ts";
+import { callTool, type ToolLabel, toolSpec } from "../tasks/tool.ts";
 import type { Reply } from "../tasks/transcript.ts";
 import type { Agent } from "../teams/topology.ts";
 import type { Cell } from "./cell.ts";
@@ -47,8 +48,12 @@ export async function rehearse(
 }
 
 /** An agent with tools of its own is taken to use them once a turn. */
-export function loadOf({ system, messages, tools, options }: Brief, replyTokens: number): Load {
-  const offered = tools([]);
+export function loadOf(
+  { system, messages, tools, options }: Brief,
+  ofRow: readonly ToolLabel[],
+  replyTokens: number,
+): Load {
+  const offered = tools(ofRow.map((label) => ({ ...label, parameters: z.object({}), run() {} })));
   const chars =
     system.length +
     JSON.stringify(offered.map(toolSpec)).length +

@@ -8,7 +8,7 @@ import type { Splits } from "../data/splits.ts";
 import type { Message } from "../model/types.ts";
 import { ANSWER_CONTRACT, answerLine, extractAnswer } from "./answer-line.ts";
 import { oneLineFault, scoreExact } from "./scorers/exact.ts";
-import type { Tool } from "./tool.ts";
+import type { Tool, ToolLabel } from "./tool.ts";
 import type { Reply, TranscriptMessage } from "./transcript.ts";
 
 /** What one row's agents work with. Members that work apart get one each. */
@@ -78,6 +78,8 @@ export interface TaskDefinition<
   contract?: string;
   /** Tools that every row has. */
   tools?: readonly Tool[];
+  /** The tools that every workspace of `open` has, so that seed prompts and estimates know them without a row. */
+  workspaceTools?: readonly ToolLabel[];
   open?(input: Input, context: TaskContext<z.output<Options>>): Awaitable<Space>;
   /** Gives undefined, or throws, when the reply holds no answer. The workspace is closed before scoring. */
   extract?(reply: Reply, workspace: Space): Awaitable<Answer | undefined>;
@@ -117,6 +119,7 @@ export function withDefaults(definition: TaskDefinition, name: string): Task {
     message: asText,
     contract: ANSWER_CONTRACT,
     tools: [],
+    workspaceTools: [],
     open: () => ({}),
     extract: (reply) => extractAnswer(reply.text),
     sameAnswer: (a, b) => fold(asText(a)) === fold(asText(b)),

@@ -13,6 +13,8 @@ export interface Tool<Parameters extends z.ZodObject = z.ZodObject> {
   run(args: z.output<Parameters>): unknown;
 }
 
+export type ToolLabel = Pick<Tool, "name" | "description">;
+
 export function defineTool<Parameters extends z.ZodObject>(tool: Tool<Parameters>): Tool<Parameters> {
   return tool;
 }

@@ -4,12 +4,7 @@ import { SetupError } from "../base/errors.ts";
 import { paragraphs } from "../base/text.ts";
 import { readPrompt } from "./file/roles.ts";
 import type { TeamPlan, TeamRole } from "./team.ts";
-import type { Toolbox } from "./toolbox.ts";
-
-/** The tools that are known to be a role's without a row at hand. */
-export function toolNamesOf({ tools: names }: TeamRole, { tools, servers }: Toolbox): string[] {
-  return names?.flatMap((name) => servers.get(name) ?? name) ?? tools.map(({ name }) => name);
-}
+import { labelsOf, type Toolbox } from "./toolbox.ts";
 
 /** A generic lone agent gets the task's prompt as it is. Any other is also told its job, its team and its tools. */
 export function composePrompts(plan: TeamPlan, domain: string, toolbox: Toolbox): Record<string, string> {
@@ -19,7 +14,9 @@ export function composePrompts(plan: TeamPlan, domain: string, toolbox: Toolbox)
       plan.size === 1
         ? ""
         : `You are the ${role.name.replaceAll("_", " ")} in a team. ${plan.topology.summary}\n`;
-    const tools = toolNamesOf(role, toolbox).join(", ");
+    const tools = labelsOf(role, toolbox)
+      .map(({ name }) => name)
+      .join(", ");
     return paragraphs(domain, `${team}Your job: ${role.job}`, tools && `Your tools: ${tools}.`);
   }
   return Object.fromEntries(plan.roles.map((role) => [role.name, role.prompt ?? compose(role)]));

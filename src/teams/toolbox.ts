@@ -4,7 +4,8 @@ import { digest } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
 import { loadModule } from "../base/modules.ts";
 import { quote } from "../base/text.ts";
-import { type Tool, toolSpec } from "../tasks/tool.ts";
+import type { Task } from "../tasks/task.ts";
+import { type Tool, type ToolLabel, toolSpec } from "../tasks/tool.ts";
 import type { TeamFile } from "./file/read.ts";
 import type { TeamRole } from "./team.ts";
 import type { Role } from "./topology.ts";
@@ -12,6 +13,8 @@ import type { Role } from "./topology.ts";
 /** The tools that a team has on every row: the task's, then those of the team files. */
 export interface Toolbox {
   tools: readonly Tool[];
+  /** The same, and those that the task says every workspace has. */
+  labels: readonly ToolLabel[];
   /** The names of each MCP server's tools. A role may list a server for all of them. */
   servers: ReadonlyMap<string, readonly string[]>;
   /** Change with the code of the file's tools. */
@@ -27,11 +30,11 @@ const ToolShape = z.object({
 });
 
 export async function openToolbox(
-  ofTask: readonly Tool[],
+  task: Pick<Task, "tools" | "workspaceTools">,
   files: readonly TeamFile[],
   signal: AbortSignal,
 ): Promise<Toolbox> {
-  const tools = [...ofTask];
+  const tools = [...task.tools];
   const servers = new Map<string, string[]>();
   const codeIds: string[] = [];
   const connections: { close(): Promise<void> }[] = [];
@@ -40,7 +43,7 @@ export async function openToolbox(
 
   function add(added: readonly Tool[], codeId: string, place: string): void {
     for (const tool of added) {
-      if (tools.some(({ name }) => name === tool.name)) {
+      if ([...tools, ...task.workspaceTools].some(({ name }) => name === tool.name)) {
         throw new SetupError({
           problem: `${place}: there is already a tool ${quote(tool.name)}.`,
           mend: "Give each tool a name of its own.",
@@ -79,7 +82,7 @@ export async function openToolbox(
     await close();
     throw error;
   }
-  return { tools, servers, codeIds, close };
+  return { tools, labels: [...tools, ...task.workspaceTools], servers, codeIds, close };
 }
 
 async function toolsFrom(source: string | Tool, place: string): Promise<{ found: Tool[]; codeId: string }> {
@@ -114,13 +117,13 @@ export function toolsOf(
 /** `ofRow` gives the tools that come with a row. It is asked only about a name that is not known without it. */
 export async function requireKnownTools(
   roles: readonly TeamRole[],
-  { tools, servers }: Toolbox,
+  { labels, servers }: Toolbox,
   ofRow: () => Promise<readonly Tool[]>,
 ): Promise<void> {
-  const known = [...tools.map(({ name }) => name), ...servers.keys()];
+  const known = [...labels.map(({ name }) => name), ...servers.keys()];
   const unknownIn = (role: Role) => role.tools?.find((name) => !known.includes(name));
   if (!roles.some(unknownIn)) return;
-  known.push(...(await ofRow()).map(({ name }) => name));
+  known.push(...(await ofRow()).flatMap(({ name }) => (known.includes(name) ? [] : name)));
   const role = roles.find(unknownIn);
   const name = role && unknownIn(role);
   if (!role || !name) return;
@@ -131,4 +134,10 @@ export async function requireKnownTools(
         ? `Did you mean ${closest(name, known)}? The tools are: ${known.join(", ")}.`
         : "The task has none. List a module under tools, or a server under mcp, at the top of the team file.",
   });
+}
+
+/** The tools that are known to be a role's without a row at hand. */
+export function labelsOf({ tools: names }: Role, { labels, servers }: Toolbox): ToolLabel[] {
+  const labelled = (name: string) => labels.find((label) => label.name === name) ?? { name, description: "" };
+  return names?.flatMap((name) => servers.get(name) ?? name).map(labelled) ?? [...labels];
 }

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
+import { strip, words } from "../../src/data/python-text.ts";
 import { compareOutput, compareResult } from "../../src/tasks/benchmarks/lcb/compare.ts";
 import { unpackTests } from "../../src/tasks/benchmarks/lcb/packed-tests.ts";
-import { strip, words } from "../../src/tasks/code/python-text.ts";
 import { readJsonValue, readLiteral, toJson } from "../../src/tasks/code/python-values.ts";
 import { installSandbox, python } from "../support/sandbox-programs.ts";
 

@@ -8,11 +8,11 @@ import { LCB_PROGRAMS } from "../support/code-programs.ts";
 import { appsRow, block, jsonLines, lcbRow, pickled, rowsFile, startHub } from "../support/code-rows.ts";
 import { ROOT, teamtune } from "../support/command.ts";
 import { contentsOf, readLines, tempDir } from "../support/files.ts";
+import { subtasksFor, TOPOLOGIES } from "../support/golden.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { installSandbox, processesWith, python, standIns } from "../support/sandbox-programs.ts";
 
 const DATA = join(ROOT, "../shared/data");
-const TOPOLOGIES = ["single", "independent", "sequential", "centralized", "decentralized"];
 const DOUBLE = "print(2 * int(input()))";
 
 beforeAll(installSandbox, 600_000);
@@ -31,7 +31,10 @@ async function play(task, script, taskOptions, options = {}) {
 /** A model that knows a program for each question, whatever its role. */
 const knowing = (pairs) => (request) => {
   const said = request.messages.map(({ content }) => content).join("\n");
-  return `${block(pairs.find(([question]) => said.includes(question.trim()))[1])}\nTERMINATE`;
+  return (
+    subtasksFor(request) ??
+    `${block(pairs.find(([question]) => said.includes(question.trim()))[1])}\nTERMINATE`
+  );
 };
 
 /** The prediction for one program on one invented row. */
@@ -297,9 +300,28 @@ exec ${real} "$@"`;
     const command = teamtune("run", { ...flags, testTimeout: 60 }, { env: { TMPDIR: tempDir() } });
     await expect.poll(() => processesWith(seconds), { timeout: 20_000 }).toHaveLength(1);
     command.kill(signal);
-    const { stderr } = await command;
+    const { stderr, code } = await command;
+    expect(code).toBe(signal === "SIGINT" ? 130 : null);
     await expect.poll(() => processesWith(seconds), { timeout: 3000 }).toEqual([]);
     expect(contentsOf(flags.out)["records.jsonl"] ?? "").not.toContain("score");
     expect(stderr.includes("with no sandbox")).toBe(sandbox === "none");
+  });
+});
+
+test("only a job under --preset paper stops at three tests, and its result says so", async () => {
+  const tests = [1, 2, 3].map((n) => [`${n}`, `${2 * n}`]);
+  const rows = [..."abcdefgh"].map((id) => lcbRow(id, [...tests, ["4", "nine"]]));
+  const { result, settings } = await play(
+    "lcb",
+    () => block(DOUBLE),
+    { data: rowsFile(...rows) },
+    { preset: "paper" },
+  );
+  expect(result).toMatchObject({ mean: 0, notices: [] });
+  const job = (preset) => optimize({ ...settings, method: "identity", preset, out: tempDir() });
+  expect(await job(undefined)).toMatchObject({ baseline_mean: 0, notices: [] });
+  expect(await job("paper")).toMatchObject({
+    baseline_mean: 1,
+    notices: [expect.stringContaining("--max-tests-per-row 3")],
   });
 });

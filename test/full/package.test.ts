@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/command.ts";
@@ -13,6 +13,11 @@ test("installed from its tarball in an empty folder, the built-in example runs o
   sh("npm", "install", `./${tarball}`, "--prefer-offline", "--no-audit", "--no-fund");
 
   const teamtune = (...args) => JSON.parse(sh(join(cwd, "node_modules/.bin/teamtune"), ...args));
+  expect(teamtune("prompts", "show", "--task", "apps", "--topology", "sequential_r2").turns).toMatchObject([
+    { role: "coder" },
+    {},
+  ]);
+  expect(existsSync(join(cwd, "node_modules/teamtune/python/supervise.py"))).toBe(true);
   teamtune("init");
   const smaller = [
     "--model",

@@ -4,9 +4,10 @@ import { run } from "teamtune";
 import { range } from "../../src/base/lists.ts";
 import { isolateHub, startDataHub } from "./data-hub.ts";
 import { readLines, tempDir, tempFile } from "./files.ts";
+import { subtasksFor } from "./golden.ts";
 import { startModelServer } from "./model-server.ts";
 
-export const TOPOLOGIES = ["single", "independent", "sequential", "centralized", "decentralized"];
+export { TOPOLOGIES } from "./golden.ts";
 
 const text = (name, repetition_type = "OPTIONAL") => ({
   name,
@@ -143,10 +144,10 @@ export async function runBenchmark(name, script, { taskOptions, ...options } = {
 /** A script that finds the record that it is asked about, and gives the `right` or the `wrong` reply. */
 export function replying(task, records, kind) {
   const { question, [kind]: reply } = BENCHMARKS[task];
-  return ({ messages }) => {
+  return ({ messages, user }) => {
     const message = messages[1].content;
     const record = records.find((candidate) => message.includes(question(candidate).trim()));
-    return `${reply(record, message)}\nTERMINATE`;
+    return subtasksFor({ user }) ?? `${reply(record, message)}\nTERMINATE`;
   };
 }
 

@@ -12,9 +12,10 @@ const TEAMS = [
   "fan_out_fan_in",
   "iterative_refinement",
 ];
+export const TOPOLOGIES = ["single", ...TEAMS];
 export const FORMATS = ["freeform", "semi_structured", "structured_soft"];
 
-export const cells = ({ topologies = ["single", ...TEAMS], sizes = [2, 4, 8, 10], formats = FORMATS } = {}) =>
+export const cells = ({ topologies = TOPOLOGIES, sizes = [2, 4, 8, 10], formats = FORMATS } = {}) =>
   topologies.flatMap((topology) =>
     topology === "single"
       ? [{ topology }]
@@ -27,6 +28,10 @@ export const REPORTS = {
   structured_soft:
     'JSON_REPORT:\n{"status": "completed", "summary": "Done.", "confidence": "high", "next": "Read on.", "payload": {}}\nEND_JSON_REPORT\n\n',
 };
+
+/** What a coordinator must say for its team to go on, if that is what it is asked. */
+export const subtasksFor = ({ user }) =>
+  user.includes('{"subtasks"') ? user.slice(user.indexOf('{"subtasks"')) : undefined;
 
 /** A simulated model that plays its part in any built-in topology. The request's seed decides its slips. */
 export const scriptedTeam =
@@ -49,7 +54,7 @@ export const scriptedTeam =
       ? "structured_soft"
       : system.includes("[STATUS]") && "semi_structured";
     const report = (seed % 2 === 0 && REPORTS[format]) || "";
-    if (user.includes('{"subtasks"')) return report + user.slice(user.indexOf('{"subtasks"'));
+    if (subtasksFor({ user })) return report + subtasksFor({ user });
     if (user.includes('{"passed": <'))
       return `${report}{"passed": ${user.includes("Revised.")}, "feedback": "Check it."}`;
     if (!system.includes("PROTECTED")) return `${report}A note.`;
@@ -58,7 +63,7 @@ export const scriptedTeam =
   };
 
 /**
- * Pins cells in `test/golden/<name>.txt`; `npm run golden` records them again. A cell has its outcome, a digest of
+ * Pins cells in `golden/<name>.txt` beside the test; `npm run golden` records them again. A cell has its outcome, a digest of
  * all its requests, and each line of them that no earlier cell of the file has. With a `method` it is a whole job.
  */
 export function golden(name, options, grid, script) {

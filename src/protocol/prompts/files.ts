@@ -5,9 +5,10 @@ import { quote } from "../../base/text.ts";
 import { seedPrompts } from "../../rollout/cell.ts";
 import { type Kit, withKit } from "../../rollout/kit.ts";
 import { benchmarkNames } from "../../tasks/find.ts";
-import type { Tool } from "../../tasks/tool.ts";
-import { promptFile, toolNamesOf } from "../../teams/seed-prompts.ts";
+import type { ToolLabel } from "../../tasks/tool.ts";
+import { promptFile } from "../../teams/seed-prompts.ts";
 import { planTeam, type TeamChoice, type TeamPlan, type TeamRole } from "../../teams/team.ts";
+import { labelsOf } from "../../teams/toolbox.ts";
 import { TOPOLOGIES } from "../../teams/topologies/index.ts";
 import { PAPER } from "../grid.ts";
 import { writeWhole } from "../store/sealed.ts";
@@ -21,7 +22,7 @@ export interface PromptFile {
   role: TeamRole;
   team: TeamPlan;
   domain: string;
-  tools: Pick<Tool, "name" | "description">[];
+  tools: ToolLabel[];
   /** What a run would start from. */
   seedPrompt: string;
 }
@@ -70,9 +71,7 @@ async function filesOf(kit: Kit, settings: FileSettings): Promise<PromptFile[]> 
         key: [team.topology.name, kit.task.name, role.name],
         ...{ role, team },
         domain: settings.prompt ?? kit.task.prompt,
-        tools: toolNamesOf(role, kit.toolbox).map(
-          (name) => kit.toolbox.tools.find((tool) => tool.name === name) ?? { name, description: "" },
-        ),
+        tools: labelsOf(role, kit.toolbox),
         seedPrompt: prompts[role.name] ?? "",
       });
     }

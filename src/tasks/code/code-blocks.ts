@@ -1,4 +1,4 @@
-import { rstrip, strip } from "./python-text.ts";
+import { rstrip, strip } from "../../data/python-text.ts";
 
 const STOP_WORD = "TERMINATE";
 

@@ -8,7 +8,7 @@ import type { Reply } from "../transcript.ts";
 import { candidatePrograms, sameProgram } from "./code-blocks.ts";
 import type { CodeOptions } from "./options.ts";
 import type { Problem, ProblemSet } from "./problem.ts";
-import { pythonExec } from "./python-exec.ts";
+import { PYTHON_EXEC, pythonExec } from "./python-exec.ts";
 import { type HiddenTests, loadProblems } from "./rows.ts";
 import { scoreProgram } from "./score.ts";
 
@@ -35,6 +35,7 @@ export function codeTask(set: ProblemSet) {
   return {
     contract: "End your reply with the whole solution, in one fenced code block that is labelled python.",
     sameAnswer: sameProgram,
+    workspaceTools: [PYTHON_EXEC],
 
     async load(options: CodeOptions & { difficulty?: string; platform?: string }, context: LoadContext) {
       // First, so that a machine that cannot run code downloads nothing.

@@ -8,11 +8,15 @@ import { type CodeOptions, MOST_TOOL_SECONDS } from "./options.ts";
 
 const OUTPUT_BYTES = 8 * 2 ** 20;
 
+export const PYTHON_EXEC = {
+  name: "python_exec",
+  description:
+    "Runs a Python program in a fresh process, and returns what it printed and its exit code. It has no network, and nothing is kept between calls.",
+};
+
 export function pythonExec(sandbox: Sandbox, { options, signal }: TaskContext<CodeOptions>) {
   return defineTool({
-    name: "python_exec",
-    description:
-      "Runs a Python program in a fresh process, and returns what it printed and its exit code. It has no network, and nothing is kept between calls.",
+    ...PYTHON_EXEC,
     parameters: z.object({
       code: z.string().describe("The whole program."),
       stdin: z.string().nullish().describe("Its standard input."),

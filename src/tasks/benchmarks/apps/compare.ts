@@ -1,5 +1,5 @@
+import { rstrip, strip, words } from "../../../data/python-text.ts";
 import type { Verdict } from "../../code/problem.ts";
-import { rstrip, strip, words } from "../../code/python-text.ts";
 import { hashKey, isEqual, readJsonValue, readLiteral, type Value } from "../../code/python-values.ts";
 
 const FLOAT = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fold } from "../../../base/text.ts";
+import { rstrip, strip } from "../../../data/python-text.ts";
 import type { ProblemSet, Test } from "../../code/problem.ts";
-import { rstrip, strip } from "../../code/python-text.ts";
 import { readJsonValue, toJson, type Value } from "../../code/python-values.ts";
 import { compareOutput, compareResult } from "./compare.ts";
 

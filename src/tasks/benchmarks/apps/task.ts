@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { about } from "../../../base/fields.ts";
 import { fenced, paragraphs } from "../../../base/text.ts";
+import { paperSplits } from "../../../data/split-files.ts";
 import { codeTask } from "../../code/code-task.ts";
 import { codeOptions } from "../../code/options.ts";
 import type { Problem } from "../../code/problem.ts";
@@ -25,6 +26,7 @@ export default defineTask({
       .optional()
       .meta(about("level", "only introductory, interview or competition rows")),
   }),
+  paperSplits: (context) => paperSplits("apps", context),
   paperOptions: { maxTestsPerRow: 3, difficulty: "interview" },
   message: ({ question, starterCode, functionName }: Problem) =>
     paragraphs(

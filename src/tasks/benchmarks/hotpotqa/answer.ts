@@ -1,4 +1,4 @@
-import { pythonSplit } from "../../../data/python-text.ts";
+import { words } from "../../../data/python-text.ts";
 import { labelledAnswer, linesOf } from "../../answer-line.ts";
 import { overlap } from "../../scorers/f1.ts";
 import { withoutStopWord } from "../../scorers/short-answer.ts";
@@ -20,13 +20,13 @@ export function shortAnswer(reply: Reply): string | undefined {
 
 /** The published normal form. Unlike `--scorer f1`, it keeps curly quotes and dashes. */
 export function normalized(text: string): string {
-  return pythonSplit(text.toLowerCase().replace(ASCII_PUNCTUATION, "").replace(ARTICLE, " ")).join(" ");
+  return words(text.toLowerCase().replace(ASCII_PUNCTUATION, "").replace(ARTICLE, " ")).join(" ");
 }
 
 /** The published measures of two normal forms, to four decimals. */
 export function measures(given: string, wanted: string) {
   const em = Number(given === wanted);
-  const [givenWords, wantedWords] = [pythonSplit(given), pythonSplit(wanted)];
+  const [givenWords, wantedWords] = [words(given), words(wanted)];
   const isClosed = CLOSED_ANSWERS.includes(given) || CLOSED_ANSWERS.includes(wanted);
   const shared = isClosed && !em ? 0 : givenWords.length - overlap(givenWords, wantedWords).extra.length;
   const shareOf = (words: number) => (shared === 0 ? 0 : Number((shared / words).toFixed(4)));

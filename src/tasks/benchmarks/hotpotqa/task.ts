@@ -10,7 +10,7 @@ import { defineTask } from "../../task.ts";
 import { liveWiki } from "../../tools/wikipedia/live.ts";
 import { offlineWiki } from "../../tools/wikipedia/offline.ts";
 import { serviceOf, WIKIPEDIA_OPTIONS } from "../../tools/wikipedia/options.ts";
-import { wikipediaTools } from "../../tools/wikipedia/tools.ts";
+import { WIKIPEDIA_TOOLS, wikipediaTools } from "../../tools/wikipedia/tools.ts";
 import { measures, normalized, shortAnswer } from "./answer.ts";
 import { textOf, withParagraphs } from "./question.ts";
 
@@ -55,6 +55,7 @@ export default defineTask({
   team: "team.yaml",
   prompt: "Answer a question that takes facts from more than one Wikipedia article.",
   message: textOf,
+  workspaceTools: WIKIPEDIA_TOOLS,
   open: (input, { options, signal }) => ({
     tools: wikipediaTools(
       typeof input === "string" ? liveWiki(serviceOf(options), signal) : offlineWiki(input.paragraphs),

@@ -1,5 +1,5 @@
+import { strip, words } from "../../../data/python-text.ts";
 import type { Verdict } from "../../code/problem.ts";
-import { strip, words } from "../../code/python-text.ts";
 import { isEqual, readJsonValue } from "../../code/python-values.ts";
 
 const DECIMAL = /^([+-]?)(?:(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,18}))?|(inf|infinity))$/i;

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { parseJson } from "../../../base/json.ts";
 import { fold } from "../../../base/text.ts";
+import { rstrip, strip } from "../../../data/python-text.ts";
 import type { ProblemSet } from "../../code/problem.ts";
-import { rstrip, strip } from "../../code/python-text.ts";
 import { compareOutput, compareResult } from "./compare.ts";
 import { unpackTests } from "./packed-tests.ts";
 

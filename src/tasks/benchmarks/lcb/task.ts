@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { about } from "../../../base/fields.ts";
 import { fenced, paragraphs } from "../../../base/text.ts";
+import { paperSplits } from "../../../data/split-files.ts";
 import { codeTask } from "../../code/code-task.ts";
 import { codeOptions } from "../../code/options.ts";
 import type { Problem } from "../../code/problem.ts";
@@ -24,6 +25,7 @@ export default defineTask({
       .optional()
       .meta(about("site", "only rows from codeforces, leetcode or atcoder")),
   }),
+  paperSplits: (context) => paperSplits("lcb", context),
   paperOptions: { maxTestsPerRow: 3 },
   message: ({ question, starterCode }: Problem) =>
     paragraphs(

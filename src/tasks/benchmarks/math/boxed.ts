@@ -1,4 +1,4 @@
-import { pythonStrip } from "../../../data/python-text.ts";
+import { strip } from "../../../data/python-text.ts";
 
 const OPENING = "\\boxed{";
 
@@ -10,7 +10,7 @@ export function lastBoxed(text: string): string | undefined {
   let depth = 1;
   for (const { 0: brace, index } of rest.matchAll(/[{}]/g)) {
     depth += brace === "{" ? 1 : -1;
-    if (depth === 0) return pythonStrip(rest.slice(0, index)) || undefined;
+    if (depth === 0) return strip(rest.slice(0, index)) || undefined;
   }
   return undefined;
 }

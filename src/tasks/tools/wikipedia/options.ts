@@ -1,7 +1,7 @@
-import { createRequire } from "node:module";
 import { z } from "zod";
 import { SetupError } from "../../../base/errors.ts";
 import { about, text } from "../../../base/fields.ts";
+import { VERSION } from "../../../base/version.ts";
 
 export const WIKIPEDIA_OPTIONS = {
   wikipediaContact: text()
@@ -44,11 +44,10 @@ export function serviceOf(options: z.output<z.ZodObject<typeof WIKIPEDIA_OPTIONS
       mend: "Set --wikipedia-contact or TEAMTUNE_WIKIPEDIA_CONTACT to your e-mail or web address, or use --wikipedia offline.",
     });
   }
-  const { version } = createRequire(import.meta.url)("../../../../package.json");
   const { origin, pathname } = new URL(options.wikipediaUrl);
   return {
     url: origin + pathname,
-    userAgent: `teamtune/${version} (${contact})`,
+    userAgent: `teamtune/${VERSION} (${contact})`,
     requestsPerMinute: options.wikipediaRate,
   };
 }

@@ -25,6 +25,16 @@ const MEANING_CHARS = 150;
 const MOST_HITS = 10;
 const MEANINGS = { search: 3, page: 5 };
 
+const SEARCH = {
+  name: "wikipedia_search",
+  description: "Searches Wikipedia. Gives the title and first two sentences of each article that it finds.",
+};
+const PAGE = {
+  name: "wikipedia_page",
+  description: `Reads the first ${PAGE_CHARS} characters of a Wikipedia article.`,
+};
+export const WIKIPEDIA_TOOLS = [SEARCH, PAGE];
+
 export function wikipediaTools(wiki: Wiki): Tool[] {
   async function hitLine({ title, text, isDisambiguation }: Page): Promise<string> {
     if (!isDisambiguation) return `- ${title}: ${oneLine(text)}`;
@@ -32,8 +42,7 @@ export function wikipediaTools(wiki: Wiki): Tool[] {
   }
 
   const search = defineTool({
-    name: "wikipedia_search",
-    description: "Searches Wikipedia. Gives the title and first two sentences of each article that it finds.",
+    ...SEARCH,
     parameters: z.object({
       query: z.string().describe("A few key words, such as a name."),
       top_k: z.coerce.number().default(3).describe(`How many articles, at most ${MOST_HITS}.`),
@@ -53,8 +62,7 @@ export function wikipediaTools(wiki: Wiki): Tool[] {
   });
 
   const page = defineTool({
-    name: "wikipedia_page",
-    description: `Reads the first ${PAGE_CHARS} characters of a Wikipedia article.`,
+    ...PAGE,
     parameters: z.object({ title: z.string().describe("The article's exact title.") }),
     async run({ title }) {
       const found = await wiki.page(oneLine(title));

@@ -1,0 +1,22 @@
+import { beforeAll } from "vitest";
+import { appsRow, block, lcbRow, rowsFile } from "../support/code-rows.ts";
+import { cells, golden, scriptedTeam, TOPOLOGIES } from "../support/golden.ts";
+import { installSandbox } from "../support/sandbox-programs.ts";
+
+beforeAll(installSandbox, 600_000);
+
+const script = scriptedTeam(block("print(2 * int(input()))"), ["python_exec", { code: "print(6 * 7)" }]);
+const on = (task, row) => () => ({ task, taskOptions: { data: rowsFile(row) } });
+
+golden(
+  "lcb",
+  on("lcb", lcbRow("a", [["2", "4"]])),
+  cells({ topologies: TOPOLOGIES.slice(0, 5), formats: ["freeform"] }),
+  script,
+);
+golden(
+  "apps",
+  on("apps", appsRow(1, { inputs: ["2"], outputs: ["4"] })),
+  cells({ sizes: [2], formats: ["structured_soft"] }),
+  script,
+);
