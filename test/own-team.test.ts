@@ -154,6 +154,7 @@ topologies:
       { topology: COURT },
       /at roles.clerk: this role would never speak/,
     ],
+    ["# Nothing yet", {}, /team.yaml: It is empty/],
     ["tools: [no.ts]", {}, /team.yaml:1, at tools.0: There is no file/],
     ["roles: {a: {prompt: A.}}", { prompt: "B." }, /--prompt would go unused/],
   ])(

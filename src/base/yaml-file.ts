@@ -17,7 +17,11 @@ export async function readYaml<Schema extends z.ZodType>(
 export async function openYaml(path: string): Promise<{ value: unknown; place: Place }> {
   const [yaml, text] = await Promise.all([import("yaml"), readText(path)]);
   const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text, { merge: true, logLevel: "error", lineCounter });
+  const document = yaml.parseDocument(text.replace(/\r\n?/g, "\n"), {
+    merge: true,
+    logLevel: "error",
+    lineCounter,
+  });
 
   /** That of the nearest entry which is really there. */
   function lineOf(keys: PropertyKey[]): number | undefined {

@@ -79,7 +79,7 @@ export const TeamSchema = entries({
     tags: listOf(z.string().regex(/^[A-Z_]+$/, "Write a tag in capitals and _")).default([]),
     fields: listOf(text()).default([]),
   }).optional(),
-});
+}).refine((team) => Object.keys(team).length > 0, "It is empty, and needs roles or tools");
 
 /** What a `team.yaml` holds. In code, a topology or a tool may also be the thing itself. */
 export type TeamDefinition = z.input<typeof TeamSchema>;
