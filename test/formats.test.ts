@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { render } from "../src/teams/formats/format.ts";
 import { FORMATS } from "../src/teams/formats/index.ts";
 import { tempDir, tempFile } from "./support/files.ts";
-import { REPORTS } from "./support/golden.ts";
+import { REPORTS, subtasksFor } from "./support/golden.ts";
 import { startModelServer } from "./support/model-server.ts";
 import { add, inTurn, oneSum } from "./support/sums.ts";
 
@@ -145,6 +145,26 @@ describe.each(["semi_structured", "structured_soft"])("%s", (communication) => {
     expect(result.mean).toBe(0.5);
   });
 
+  test.each([
+    [`Answer: 42\n\n${report}Let me know if you need more.`, "42"],
+    [`${report.replace("END_JSON_REPORT", "")}42`, "42"],
+    [`${report.replace("Done.", "So the answer is 7")}42`, "42"],
+    [report, null],
+  ])("the answer of %j is %j", async (reply, answer) => {
+    expect((await oneSum(() => reply, pair)).record.answer).toBe(answer);
+  });
+
+  test("an instruction is not graded as a report", async () => {
+    const { prediction } = await oneSum((request) => report + (subtasksFor(request) ?? "42"), {
+      ...pair,
+      topology: "fan_out_fan_in",
+    });
+    expect(prediction).toMatchObject({
+      communication_inflight_handoff_count: 1,
+      communication_inflight_all_parse_ok: true,
+    });
+  });
+
   test("a lone agent is not asked for one", async () => {
     const { requests, prediction } = await oneSum(() => "42", { communication });
     expect(requests[0].system).not.toContain("INTER-AGENT");
@@ -156,4 +176,27 @@ test("an answer line that closes the last section is found, whatever follows it"
   const reply = `${tagged.replace("Read on.", "Answer: 42")}Hope that helps`;
   const { record } = await oneSum(() => reply, { topology: "independent", communication: "semi_structured" });
   expect(record.score).toBe(1);
+});
+
+test.each([
+  [`JSON_REPORT:\n${json({ summary: "The answer is 7" })}\nEND_JSON_REPORT`, ""],
+  [
+    `JSON_REPORT:\n\`\`\`json\n${json()}\n\`\`\`\nEND_JSON_REPORT\n\`\`\`python\nx\n\`\`\``,
+    "```python\nx\n```",
+  ],
+  [`\`\`\`\nJSON_REPORT:\n${json()}\nEND_JSON_REPORT\n\`\`\`\n\`\`\`python\nx\n\`\`\``, "```python\nx\n```"],
+  [`\`\`\`python\nx\n\`\`\`\n\nJSON_REPORT:\n${json()}\nEND_JSON_REPORT`, "```python\nx\n```"],
+  [`JSON_REPORT:\n${json()}\nEND_JSON_REPORT\n\`\`\`\nx\n\`\`\``, "```\nx\n```"],
+  [`\`\`\`json\n${json()}\n\`\`\`\n{"x": 1}`, '{"x": 1}'],
+  ['JSON_REPORT:\n{"status": "comp\nEND_JSON_REPORT\n42', "42"],
+  ['JSON_REPORT:\nnone\nEND_JSON_REPORT\n{"x": 1}', '{"x": 1}'],
+  ['{"status": "shipped"}', '{"status": "shipped"}'],
+])("of %j, an answer is looked for in %j", (text, rest) => {
+  expect(FORMATS.structured_soft.readings(text)).toEqual([rest]);
+});
+
+test("a report nested without end is just invalid", async () => {
+  const reply = `{"status": ${"[".repeat(20_000)}${"]".repeat(20_000)}}\nAnswer: 42`;
+  const { record } = await oneSum(() => reply, { topology: "sequential", communication: "structured_soft" });
+  expect(record).toMatchObject({ score: 1, communication: { parse_rate: 0 } });
 });

@@ -6,7 +6,7 @@ import { run } from "teamtune";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { stockServer } from "./fixtures/mcp/stock.js";
 import { ROOT } from "./support/command.ts";
-import { contentsOf, tempDir } from "./support/files.ts";
+import { contentsOf, readLines, tempDir } from "./support/files.ts";
 import { startModelServer } from "./support/model-server.ts";
 import { inTurn, oneSum, sums, toolsIn } from "./support/sums.ts";
 
@@ -43,23 +43,34 @@ test("a command gets its own key and none of ours, no key is stored, and it ends
   expect(() => process.kill(pid, 0)).toThrow("ESRCH");
 });
 
-test("a server that dies is an outage, and no score", async () => {
-  const server = await startModelServer(() => ({ toolCalls: [count("crash")] }));
+test("a call that ends the server leaves its row unscored, and costs no other row its score", async () => {
+  const server = await startModelServer(({ user, messages }) =>
+    messages.length > 2
+      ? messages.at(-1).content
+      : { toolCalls: [count(user.includes("39") ? "crash" : "bolts")] },
+  );
   const result = await run({
-    task: sums(),
+    task: sums({}, 4),
     team: { mcp: { stock } },
     model: "simulated",
     baseUrl: server.url,
     out: tempDir(),
   });
-  expect(result).toMatchObject({
-    status: "paused",
-    mean: null,
-    error: expect.stringMatching(/mcp.stock: the server did not answer/),
-  });
+  expect(result).toMatchObject({ status: "completed", mean: 1, failed: 1 });
+  expect(readLines(result.out, "predictions.jsonl")[1].error).toMatch(
+    /the MCP server did not answer a call of stock.count/,
+  );
 });
 
-test("a server at a URL is sent its headers", async () => {
+test("a server that is started in another way is another team", async () => {
+  const { result } = await oneSum(() => "42", { team: { mcp: { stock } } });
+  const other = { ...stock, args: [...stock.args, "--staging"] };
+  await expect(oneSum(() => "42", { team: { mcp: { stock: other } }, out: result.out })).rejects.toThrow(
+    "the task code or the team",
+  );
+});
+
+test("a server at a URL is sent its headers, and its outage is no score", async () => {
   vi.stubEnv("MY_TOKEN", "dummy-stock-key");
   const handler = createMcpHandler(stockServer);
   const keys = new Set();
@@ -83,6 +94,19 @@ test("a server at a URL is sent its headers", async () => {
   });
   expect(results(requests[1])).toEqual(["42"]);
   expect([...keys]).toEqual(["Bearer dummy-stock-key"]);
+
+  const model = await startModelServer(() => {
+    http.close().closeAllConnections();
+    return { toolCalls: [count("bolts")] };
+  });
+  const result = await run({
+    task: sums(),
+    team: { mcp: { remote } },
+    model: "simulated",
+    baseUrl: model.url,
+    out: tempDir(),
+  });
+  expect(result).toMatchObject({ status: "paused", mean: null });
 });
 
 test.each([

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { defineOptimizer, defineTopology, optimize, run, withPrompt } from "teamtune";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
 import { ROOT, teamtune } from "./support/command.ts";
 import { contentsOf, tempDir, tempFile } from "./support/files.ts";
 import { startModelServer } from "./support/model-server.ts";
@@ -154,6 +155,18 @@ topologies:
       { topology: COURT },
       /at roles.clerk: this role would never speak/,
     ],
+    [
+      "topology: centralized\nroles: {reader: Read., manager: Lead.}",
+      {},
+      /the first role must be the manager/,
+    ],
+    ["topology: centralized\nroles: {boss: {job: Lead., members: 2}, b: B.}", {}, /can have only one member/],
+    [
+      "topology: iterative_refinement\nroles: {generator: , critic_1: }",
+      {},
+      /the last role must be the verifier/,
+    ],
+    ["roles:\n  a: {job: A., base_url: nope}", {}, /team.yaml:2, at roles.a.base_url: Write it in full/],
     ["# Nothing yet", {}, /team.yaml: It is empty/],
     ["tools: [no.ts]", {}, /team.yaml:1, at tools.0: There is no file/],
     ["roles: {a: {prompt: A.}}", { prompt: "B." }, /--prompt would go unused/],
@@ -190,6 +203,37 @@ topologies:
     ).rejects.toThrow(/typo/);
     expect(server.requests.map(({ model }) => model)).toEqual(["typo"]);
   });
+
+  test.each([
+    ['{ name: "orders.find", parameters: z.object({}) }', /"orders.find" is no proper tool/],
+    ['{ name: "when", parameters: z.object({ day: z.date() }) }', /cannot be shown the parameters of "when"/],
+  ])("with a module that has one bad tool among good ones is refused: %s", async (bad, message) => {
+    const source = `import { z } from "zod";
+      export const good = { name: "good", description: "", parameters: z.object({}), run() {} };
+      export const bad = { ...good, ...${bad} };`;
+    await expect(
+      run({ task: sums(), team: { tools: [tempFile("tools.ts", source)] }, dryRun: true }),
+    ).rejects.toThrow(message);
+  });
+
+  test.each(["ab", "ba"])(
+    "sends a provider's key to it alone, in whatever order the roles stand (%s)",
+    async (order) => {
+      const [provider, own] = [await startModelServer(() => "42"), await startModelServer(() => "42")];
+      vi.stubEnv("ACME_KEY", "dummy");
+      const models = tempFile(
+        "models.yaml",
+        `providers: {acme: {url: "${provider.url}", key_env: ACME_KEY}}`,
+      );
+      const roles = Object.fromEntries(
+        [...order].map((name) => [name, { job: "Add.", model: name === "a" ? "acme:writer" : "simulated" }]),
+      );
+      await run({ task: sums(), team: { roles }, models, baseUrl: own.url, out: tempDir() });
+      const sent = ({ requests }) =>
+        requests.map(({ model, headers }) => [model, headers.authorization === "Bearer dummy"]);
+      expect([sent(provider), sent(own)]).toEqual([[["writer", true]], [["simulated", false]]]);
+    },
+  );
 
   test("has each model priced, in the estimate and in the bill", async () => {
     const models = tempFile(
@@ -260,21 +304,21 @@ describe("a frozen role", () => {
 });
 
 describe("a topology of your own", () => {
-  const topology = (run) => defineTopology({ summary: "Mine.", run });
+  const teamOf = (run) => ({ topology: defineTopology({ summary: "Mine.", run }) });
 
   test("gets generic roles at any size, the last of which answers", async () => {
-    const lastAlone = topology(async (team, turn) => ({
+    const lastAlone = teamOf(async (team, turn) => ({
       replies: [await turn(team.agents.at(-1), team.task)],
     }));
-    const { requests, record } = await oneSum(() => "42", { topology: lastAlone, teamSize: 3 });
+    const { requests, record } = await oneSum(() => "42", { team: lastAlone, teamSize: 3 });
     expect([requests.map(roleIn), record.score]).toEqual([["verifier"], 1]);
   });
 
   test("that never ends is stopped", async () => {
-    const endless = topology(async (team, turn) => {
+    const endless = teamOf(async (team, turn) => {
       while (true) await turn(team.agents[0], "Again.");
     });
-    const { requests, record } = await oneSum(() => "42", { topology: endless, teamSize: 2 });
+    const { requests, record } = await oneSum(() => "42", { team: endless, teamSize: 2 });
     expect([requests.length, record.score, record.stop_reason]).toEqual([100, 0, "turn_limit"]);
   });
 
@@ -288,7 +332,27 @@ describe("a topology of your own", () => {
     [async (team) => team.agent("judge"), /asks for the role "judge"/],
     [undefined, /is no topology \(run: /],
   ])("that is broken gives an error and no score (%#)", async (broken, message) => {
-    await expect(oneSum(() => "Hm.", { topology: topology(broken) })).rejects.toThrow(message);
+    await expect(oneSum(() => "Hm.", { team: teamOf(broken) })).rejects.toThrow(message);
+  });
+
+  test("that asks late for a role that the team lacks costs nothing, and its tools are not tried", async () => {
+    const server = await startModelServer(() => "42");
+    const tool = { ...add, run: vi.fn() };
+    const late = teamOf(async (team, turn) => {
+      await turn(team.agents[0], team.task, { tools: [{ ...tool, parameters: z.object({}) }] });
+      return { replies: [await turn(team.agent("judge"), team.task)] };
+    });
+    const work = run({
+      task: sums(),
+      team: { ...late, roles: { a: "A.", b: "B." } },
+      model: "simulated",
+      baseUrl: server.url,
+      out: tempDir(),
+    });
+    await expect(work).rejects.toThrow(
+      /The team, at roles: the topology custom asks for the role "judge".* Add it/,
+    );
+    expect([server.requests, tool.run.mock.calls]).toEqual([[], []]);
   });
 
   test("does not hide an outage", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { optimize } from "teamtune";
 import { describe, expect, test } from "vitest";
 import { ROOT, teamtune } from "./support/command.ts";
-import { contentsOf, tempDir } from "./support/files.ts";
+import { contentsOf, tempDir, tempFile } from "./support/files.ts";
 import { scriptedTeam } from "./support/golden.ts";
 import { startModelServer } from "./support/model-server.ts";
 import { world } from "./support/world.ts";
@@ -127,6 +127,31 @@ describe("prompts generate", () => {
       expect.stringMatching(/1 prompt not written, such as .*solver.txt/),
     ]);
     expect(Object.keys(contentsOf(out))).toEqual(["sequential/crates/verifier.txt"]);
+  });
+
+  test("sends its key to its own endpoint, whatever a config says", async () => {
+    const [own, ofTask] = [await startModelServer(writer), await startModelServer(writer)];
+    const config = tempFile("teamtune.yaml", `task: ${task}\nmodel: simulated\nbase-url: ${ofTask.url}`);
+    const env = { PROMPT_GEN_MODEL: "writer", PROMPT_GEN_BASE_URL: own.url, PROMPT_GEN_API_KEY: "dummy" };
+    await teamtune("prompts generate", { config, out: tempDir(), only: "single" }, { env });
+    await teamtune(
+      "prompts generate",
+      { config, out: tempDir(), only: "single", baseUrl: ofTask.url },
+      { env },
+    );
+    const hasKey = ({ requests }) => requests.map(({ headers }) => headers.authorization === "Bearer dummy");
+    expect([hasKey(own), hasKey(ofTask)]).toEqual([[true], [false]]);
+  });
+
+  test("pays nothing for a wrong team or a folder that cannot be made", async () => {
+    const server = await startModelServer(writer);
+    const flags = { task, model: "writer", baseUrl: server.url };
+    const team = tempFile("team.yaml", "roles: {a: {job: A., tools: [multipy]}}");
+    expect((await teamtune("prompts generate", { ...flags, team, out: tempDir() })).stderr).toContain(
+      "Did you mean multiply?",
+    );
+    expect((await teamtune("prompts generate", { ...flags, out: team })).stderr).toContain("Cannot write");
+    expect(server.requests).toEqual([]);
   });
 
   test("does not send to the task model's endpoint", async () => {

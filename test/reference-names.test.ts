@@ -77,6 +77,13 @@ test("the reference's flags for files and logs work", async () => {
   expect([code, stderr]).toEqual([0, ""]);
   expect(readLines(out)).toHaveLength(8);
   expect(existsSync(join(outDir, "run.json"))).toBe(true);
+  expect((await teamtune("run", { ...options, out, outDir })).code).toBe(0);
+
+  const rows = tempFile("rows.jsonl", '{"text": "a", "label": "b"}');
+  expect((await teamtune("run", { ...options, task: rows, out: rows, outDir })).stderr).toContain(
+    "holds no predictions",
+  );
+  expect(readLines(rows)).toEqual([{ text: "a", label: "b" }]);
 });
 
 test("a task's own --team or --rounds stays the task's", async () => {

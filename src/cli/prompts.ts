@@ -4,7 +4,7 @@ import { counted, flagOf, paragraphs } from "../base/text.ts";
 import { parseOptions } from "../base/validate.ts";
 import { parseRunOptions, RunSchema } from "../protocol/options.ts";
 import type { Written } from "../protocol/prompts/files.ts";
-import { ExportSchema, GenerateSchema, NOT_FROM_CONFIG } from "../protocol/prompts/options.ts";
+import { ExportSchema, GenerateSchema, notFromConfig } from "../protocol/prompts/options.ts";
 import type { Shown } from "../protocol/prompts/show.ts";
 import { withoutRegistryKey } from "../teams/registry-key.ts";
 import type { Values } from "./config.ts";
@@ -18,11 +18,11 @@ export async function addPromptsCommand(program: Command, signal: AbortSignal): 
 
   async function add<Result>(
     command: Command,
-    [schema, notFromConfig]: [z.ZodObject, string[]?],
+    [schema, ownKeys]: [z.ZodObject, string[]?],
     work: (options: Values) => Promise<Result>,
     inWords: (result: Result) => string,
   ): Promise<void> {
-    const readFlags = await addFlags(command, schema, notFromConfig);
+    const readFlags = await addFlags(command, schema, ownKeys);
     command.action(async () => {
       const { options, display } = readFlags();
       printResult(
@@ -46,7 +46,7 @@ export async function addPromptsCommand(program: Command, signal: AbortSignal): 
   );
   await add(
     prompts.command("generate").description("have a model write the seed prompts that are not there yet"),
-    [GenerateSchema, NOT_FROM_CONFIG],
+    [GenerateSchema, notFromConfig()],
     async (options) => {
       const { generatePrompts } = await import("../protocol/prompts/generate.ts");
       const result = await generatePrompts(settingsOf(GenerateSchema, options));
@@ -63,7 +63,7 @@ export async function addPromptsCommand(program: Command, signal: AbortSignal): 
   );
   await add(
     prompts.command("export").description("write the seed prompts, or those of --prompts, as files to edit"),
-    [ExportSchema, NOT_FROM_CONFIG],
+    [ExportSchema, notFromConfig()],
     async (options) =>
       (await import("../protocol/prompts/files.ts")).exportPrompts(settingsOf(ExportSchema, options)),
     (result) => writtenInWords(result, []),

@@ -1,7 +1,8 @@
-import { statSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { SetupError } from "../base/errors.ts";
+import { readText } from "../base/files.ts";
 import { counted, paragraphs } from "../base/text.ts";
 import type { Plan } from "../protocol/dry-run.ts";
 import { type RunOptions, RunSchema } from "../protocol/options.ts";
@@ -19,14 +20,14 @@ export async function addRunCommand(program: Command, signal: AbortSignal): Prom
   command.action(async () => {
     const { options, display } = readFlags();
     const { run } = await import("../protocol/batch.ts");
-    const file = predictionsFile(options.out);
+    const file = await predictionsFile(options.out);
     const out = file ? command.getOptionValue("outDir") : options.out;
     const result = await withProgress(display, (onProgress) =>
       run({ ...(options as RunOptions), out, signal, onProgress }),
     );
     if (file && result.status !== "planned") {
       const { writeWhole } = await import("../protocol/store/sealed.ts");
-      await writeWhole(file, await readFile(join(result.out, "predictions.jsonl"), "utf8"));
+      await writeWhole(file, await readText(join(result.out, "predictions.jsonl")));
     }
     printResult(result, display, inWords);
     if (result.status !== "paused") return;
@@ -36,9 +37,15 @@ export async function addRunCommand(program: Command, signal: AbortSignal): Prom
 }
 
 /** In MAS-PromptBench `--out` names the file of predictions, and `--out-dir` the folder. */
-function predictionsFile(out: unknown): string | undefined {
+async function predictionsFile(out: unknown): Promise<string | undefined> {
   if (typeof out !== "string" || !out.endsWith(".jsonl")) return undefined;
-  return statSync(out, { throwIfNoEntry: false })?.isDirectory() ? undefined : out;
+  if (!existsSync(out)) return out;
+  if (statSync(out).isDirectory()) return undefined;
+  if (/^(\{"format_version":\d+,"id":|$)/.test(await readText(out))) return out;
+  throw new SetupError({
+    problem: `${out} is already there, and holds no predictions.`,
+    mend: "Choose another --out; it was not changed.",
+  });
 }
 
 function inWords(result: RunResult | Plan): string {

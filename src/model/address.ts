@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.ts";
+import { at } from "../base/lists.ts";
 import { quote } from "../base/text.ts";
 import type { ModelEntry, Price, Registry } from "./registry.ts";
 import { type Target, targetsAt } from "./targets.ts";
@@ -29,14 +30,26 @@ export function findModels(
   registry: Registry,
   { task, reflection, judge }: Models<ModelChoice>,
   ofRoles: ReadonlyMap<string, ModelChoice> = new Map(),
+  everyRole = false,
 ): { models: Models<ModelAddress>; roleModels: Map<string, ModelAddress> } {
-  requireModelFor(task.name, task.baseUrl);
-  const taskName = task.name ?? EMBEDDED_MODEL;
-  const main = addressOf(registry, taskName, task.baseUrl);
+  // Where every role names its model, the first stands in for the task's, and --base-url is for those with no place.
+  const standsAlone = task.name === undefined && everyRole;
+  const alone = ({ name = "", baseUrl }: ModelChoice) => {
+    const { id, url, provider } = entryFor(registry, name);
+    const isPlaced = (url ?? provider) !== undefined || id.startsWith(LOCAL_PREFIX);
+    return addressOf(registry, name, baseUrl ?? (isPlaced ? undefined : task.baseUrl));
+  };
+  if (!standsAlone) requireModelFor(task.name, task.baseUrl);
+  const main = standsAlone
+    ? alone(at([...ofRoles.values()], 0))
+    : addressOf(registry, task.name ?? EMBEDDED_MODEL, task.baseUrl);
+  const taskName = main.asTyped;
   const helper = ({ name = taskName, baseUrl }: ModelChoice) =>
     name === taskName && baseUrl === undefined ? main : addressOf(registry, name, baseUrl, main);
   const found = { task: main, reflection: helper(reflection), judge: helper(judge) };
-  const roleModels = new Map([...ofRoles].map(([role, choice]) => [role, helper(choice)]));
+  const roleModels = new Map(
+    [...ofRoles].map(([role, choice]) => [role, standsAlone ? alone(choice) : helper(choice)]),
+  );
 
   // Where OpenAI itself is called, OPENAI_API_KEY is OpenAI's, and no other server may borrow it.
   const targets = [...Object.values(found), ...roleModels.values()].flatMap((address) =>

@@ -16,17 +16,15 @@ export interface Cast {
 }
 
 export async function castModels(settings: ModelSettings, { roles }: TeamPlan): Promise<Cast> {
-  // Where every role names its model, the embedded one should not be left to reflect and judge.
-  const usual =
-    settings.model === undefined && roles.every(({ model }) => model?.name) ? roles[0]?.model : undefined;
   const { models, roleModels } = findModels(
     await loadRegistry(settings.models),
     {
-      task: { name: settings.model ?? usual?.name, baseUrl: settings.baseUrl ?? usual?.baseUrl },
+      task: { name: settings.model, baseUrl: settings.baseUrl },
       reflection: { name: settings.reflectionModel, baseUrl: settings.reflectionBaseUrl },
       judge: { name: settings.judgeModel, baseUrl: settings.judgeBaseUrl },
     },
     new Map(roles.flatMap(({ name, model }) => (model ? [[name, model]] : []))),
+    roles.every(({ model }) => model?.name),
   );
   const all = [...Object.values(models), ...roleModels.values()];
   const unpriced = all.find(({ price }) => price === undefined);

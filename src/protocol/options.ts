@@ -8,7 +8,6 @@ import { SCORER_OPTIONS } from "../tasks/scorers/options.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
 import { MOST, type TeamDefinition } from "../teams/file/schema.ts";
 import { FORMAT_NAMES } from "../teams/formats/index.ts";
-import type { TopologyDefinition } from "../teams/topology.ts";
 import { withReferenceNames } from "./reference-names.ts";
 import type { Optimizer } from "./search.ts";
 
@@ -44,7 +43,7 @@ const SHARED = {
     )
     .optional()
     .meta(about("sizes|path", "rows for train/validation/test, as in 150/50/100; paper; or a file of ids")),
-  topology: nameOr<TopologyDefinition>()
+  topology: text()
     .optional()
     .meta(about("name|path", "how the agents work together, or a module that says so (default: single)")),
   teamSize: count(1).optional().meta(about("n", "agents in a team (default: 4)")),

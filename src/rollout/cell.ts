@@ -10,13 +10,14 @@ import type { Row } from "../data/row.ts";
 import type { Framework } from "../frameworks/framework.ts";
 import { FRAMEWORKS } from "../frameworks/index.ts";
 import { loadRows } from "../tasks/load-rows.ts";
+import { askTask, TaskFault } from "../tasks/task-fault.ts";
 import type { Tool } from "../tasks/tool.ts";
 import type { Bundle } from "../teams/bundle.ts";
 import { composePrompts, folderOfPrompts, promptFile, readPrompts } from "../teams/seed-prompts.ts";
 import type { TeamPlan } from "../teams/team.ts";
 import { requireKnownTools } from "../teams/toolbox.ts";
 import type { Kit } from "./kit.ts";
-import { askTask, TaskFault } from "./task-fault.ts";
+import { requireAskedRoles } from "./rehearsal.ts";
 
 export interface PromptChoice {
   prompt?: string;
@@ -59,8 +60,9 @@ export async function buildCell(
 ): Promise<Cell> {
   const { task, signal } = kit;
   const framework = choose("framework", choice.framework, FRAMEWORKS);
-  const taskOptions = parseOptions(task.options ?? z.object({}), choice.taskOptions, flagOf);
+  const taskOptions = optionsOf(kit, choice);
   const { prompts, files } = await seedPrompts(kit, team, choice);
+  await requireAskedRoles({ ...kit, team });
   const rows = await loadRows(task, taskOptions, { signal, onProgress });
   await requireKnownTools(team.roles, kit.toolbox, () => toolsOfRow({ ...kit, taskOptions }, at(rows, 0)));
   return {
@@ -80,6 +82,23 @@ export async function buildCell(
     seedFiles: files,
     rows,
   };
+}
+
+function optionsOf({ task }: Kit, choice: Pick<CellChoice, "taskOptions">) {
+  return parseOptions(task.options ?? z.object({}), choice.taskOptions, flagOf);
+}
+
+/** For work that needs no rows. They are loaded only to look for a tool that is not known without them. */
+export function requireToolsOf(
+  kit: Kit,
+  team: TeamPlan,
+  choice: Pick<CellChoice, "taskOptions">,
+): Promise<void> {
+  return requireKnownTools(team.roles, kit.toolbox, async () => {
+    const taskOptions = optionsOf(kit, choice);
+    const rows = await loadRows(kit.task, taskOptions, { signal: kit.signal, onProgress() {} });
+    return toolsOfRow({ ...kit, taskOptions }, at(rows, 0));
+  });
 }
 
 export async function seedPrompts({ task, toolbox }: Kit, team: TeamPlan, { prompt, prompts }: PromptChoice) {

@@ -7,11 +7,11 @@ import { RefusedError } from "../model/errors.ts";
 import type { Decoding } from "../model/types.ts";
 import { totalUsage, type Usage } from "../model/usage.ts";
 import type { Workspace } from "../tasks/task.ts";
+import { askTask } from "../tasks/task-fault.ts";
 import type { Reply } from "../tasks/transcript.ts";
 import type { Agent } from "../teams/topology.ts";
 import type { Cell } from "./cell.ts";
 import type { Brief } from "./seating.ts";
-import { askTask } from "./task-fault.ts";
 
 export interface Speaker {
   model: Model;

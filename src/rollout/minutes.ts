@@ -3,7 +3,7 @@ import type { Message } from "../model/types.ts";
 import type { TranscriptMessage } from "../tasks/transcript.ts";
 import { communicationMetrics } from "../teams/formats/metrics.ts";
 import type { TeamPlan } from "../teams/team.ts";
-import type { Outcome } from "../teams/topology.ts";
+import type { Agent, Outcome } from "../teams/topology.ts";
 import type { TakenTurn } from "./meeting.ts";
 import type { RolloutRecord, TurnRecord } from "./record.ts";
 import type { Seating } from "./seating.ts";
@@ -63,11 +63,20 @@ function communicationOf(
 ) {
   const replies = outcome?.submit === "vote" ? outcome.replies : turns.map(({ reply }) => reply);
   const reporters = replies.flatMap(({ agent, text }) => (text.trim() === "" ? [] : agent));
-  const lead = team.topology.answeredBy === "first" ? agents[0]?.name : undefined;
-  const reported = {
-    manager: reporters.some((name) => name === lead),
-    worker: reporters.some((name) => name !== lead),
-  };
-  const missingRoles = lead ? Object.entries(reported).flatMap(([role, has]) => (has ? [] : role)) : [];
-  return communicationMetrics(team.format, { replies, deliveries, missingRoles });
+  const reports = deliveries.flatMap(({ reply, to }) => (reply ? { reply, to } : []));
+  const missingRoles = team.topology.answeredBy === "first" ? silentSides(agents, reporters) : [];
+  return communicationMetrics(team.format, { replies, deliveries: reports, missingRoles });
+}
+
+/** A lead and the rest should both be heard. They go by their kind: `manager` for manager_r8, `worker` for solver_worker. */
+function silentSides([lead, ...others]: readonly Agent[], reporters: readonly string[]): string[] {
+  const kindOf = (agent: Agent | undefined) =>
+    agent?.role.name
+      .replace(/_r\d+$/, "")
+      .split("_")
+      .at(-1) ?? [];
+  return [
+    reporters.some((name) => name === lead?.name) ? [] : kindOf(lead),
+    reporters.some((name) => name !== lead?.name) ? [] : kindOf(others.at(-1)),
+  ].flat();
 }

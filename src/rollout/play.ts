@@ -1,15 +1,14 @@
 import { at } from "../base/lists.ts";
 import type { Message } from "../model/types.ts";
 import { labelledAnswer, linesOf } from "../tasks/answer-line.ts";
+import { askTask, TaskFault } from "../tasks/task-fault.ts";
 import type { Reply } from "../tasks/transcript.ts";
 import { silence } from "../teams/agents.ts";
-import type { Format } from "../teams/formats/format.ts";
 import { FORMATS } from "../teams/formats/index.ts";
 import type { Outcome } from "../teams/topology.ts";
 import { type Tally, vote } from "../teams/vote.ts";
 import type { Meeting, Runtime } from "./meeting.ts";
 import type { Seating } from "./seating.ts";
-import { askTask, TaskFault } from "./task-fault.ts";
 
 export interface Submission {
   outcome: Outcome;
@@ -36,7 +35,8 @@ export async function play(
   // A reply that makes extraction throw is the reply's fault. Leaving its row unscored would flatter the prompts.
   async function answerIn(reply: Reply): Promise<{ answer: unknown; read: Reply }> {
     const agent = agents.find(({ name }) => name === reply.agent) ?? at(agents, 0);
-    for (const read of agent.masked ? [] : readingsOf(reply, FORMATS[team.format])) {
+    for (const text of agent.masked ? [] : FORMATS[team.format].readings(reply.text)) {
+      const read = { ...reply, text };
       const workspace = await meeting.workspaceOf(agent);
       try {
         const answer = (await askTask("extract", () => task.extract(read, workspace))) ?? undefined;
@@ -50,7 +50,8 @@ export async function play(
   }
 
   async function isFinal(reply: Reply): Promise<boolean> {
-    return labelledAnswer(linesOf(reply.text)) !== undefined && (await answerIn(reply)).answer !== undefined;
+    const [text = ""] = FORMATS[team.format].readings(reply.text);
+    return labelledAnswer(linesOf(text)) !== undefined && (await answerIn(reply)).answer !== undefined;
   }
 
   const outcome = await run(opening, meeting.speak, isFinal).finally(() => meeting.settle());
@@ -76,15 +77,4 @@ export async function play(
     tally,
     unreadable,
   };
-}
-
-/** A report is no part of an answer, so what follows it is read first, unless the answer line ends the report itself. */
-function readingsOf(reply: Reply, format: Format): Reply[] {
-  const text = format.afterReport(reply.text);
-  if (!text) return [reply];
-  const report = reply.text.slice(0, reply.text.lastIndexOf(text));
-  const isLabelled = (lines: string[]) => labelledAnswer(lines) !== undefined;
-  return isLabelled(linesOf(report).slice(-1)) && !isLabelled(linesOf(text))
-    ? [reply]
-    : [{ ...reply, text }, reply];
 }

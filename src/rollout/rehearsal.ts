@@ -4,9 +4,9 @@ import { CHARS_PER_TOKEN } from "../model/tokens.ts";
 import type { Message } from "../model/types.ts";
 import { callTool, type ToolLabel, toolSpec } from "../tasks/tool.ts";
 import type { Reply } from "../tasks/transcript.ts";
+import { MissingRole } from "../teams/agents.ts";
 import type { Agent } from "../teams/topology.ts";
-import type { Cell } from "./cell.ts";
-import { type Brief, type Lineup, seat } from "./seating.ts";
+import { type Brief, type Company, type Lineup, seat } from "./seating.ts";
 
 export interface Load {
   calls: number;
@@ -16,10 +16,10 @@ export interface Load {
 
 /**
  * Walks a row through the topology with no model, and gives the turns that it asks for. An agent uses each
- * tool of the topology's own once, so a manager delegates to every worker.
+ * tool of a built-in topology once, so a manager delegates to every worker. A user's tools are never run.
  */
 export async function rehearse(
-  cell: Pick<Cell, "task" | "team" | "toolbox">,
+  cell: Company,
   lineup: Lineup,
   opening: Message[],
   standIn: (agent: Agent) => string,
@@ -28,7 +28,10 @@ export async function rehearse(
 
   async function speak(brief: Brief): Promise<Reply> {
     const { agent, options } = brief;
-    const tools = briefs.some((earlier) => earlier.agent === agent) ? [] : (options.tools ?? []);
+    const tools =
+      cell.team.topology.codeId || briefs.some((earlier) => earlier.agent === agent)
+        ? []
+        : (options.tools ?? []);
     briefs.push(brief);
     const text = options.sampleReply ?? standIn(agent);
     const messages: Message[] = [{ role: "assistant", content: text }];
@@ -45,6 +48,14 @@ export async function rehearse(
 
   await seat(cell, lineup).run(opening, speak, async () => true);
   return briefs;
+}
+
+/** A user's topology may ask for a role only late in a row. Any other failure may be the stand-in replies' fault. */
+export async function requireAskedRoles(cell: Company): Promise<void> {
+  if (cell.team.topology.codeId === undefined) return;
+  await rehearse(cell, { prompts: {} }, [{ role: "user", content: "" }], () => "").catch((error) => {
+    if (error instanceof MissingRole) throw error;
+  });
 }
 
 /** An agent with tools of its own is taken to use them once a turn. */

@@ -6,13 +6,13 @@ import { RefusedError } from "../model/errors.ts";
 import type { Message } from "../model/types.ts";
 import { totalUsage } from "../model/usage.ts";
 import { openingMessages, type Score, type ScoreContext, type Task } from "../tasks/task.ts";
+import { askTask, TaskFault } from "../tasks/task-fault.ts";
 import { openJudge } from "./judge.ts";
 import { Meeting, type Runtime } from "./meeting.ts";
 import { minutesOf, transcriptOf } from "./minutes.ts";
 import { play, type Submission } from "./play.ts";
 import type { RolloutRecord } from "./record.ts";
 import { type Lineup, seat } from "./seating.ts";
-import { askTask, TaskFault } from "./task-fault.ts";
 
 const MOST_ERROR_CHARS = 2000;
 

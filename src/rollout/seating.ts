@@ -6,14 +6,16 @@ import type { Reply } from "../tasks/transcript.ts";
 import { agentsOf, byRole, silence, systemPrompt } from "../teams/agents.ts";
 import { render } from "../teams/formats/format.ts";
 import { FORMATS } from "../teams/formats/index.ts";
-import type { Delivery } from "../teams/formats/metrics.ts";
+import type { TeamPlan } from "../teams/team.ts";
 import { toolsOf } from "../teams/toolbox.ts";
 import type { Agent, Outcome, Team, Turn, TurnOptions } from "../teams/topology.ts";
-import type { Cell } from "./cell.ts";
+import type { Kit } from "./kit.ts";
 
 const MOST_CALLS_PER_TURN = 12;
 /** A topology that waits for a word may wait for ever, at the user's cost. */
 const MOST_TURNS_PER_AGENT_AND_ROUND = 50;
+
+export type Company = Pick<Kit, "task" | "toolbox"> & { team: TeamPlan };
 
 /** A team's prompts, and the agents that are switched off. */
 export interface Lineup {
@@ -35,14 +37,11 @@ export interface Brief {
 class TurnLimit extends Error {}
 
 /** A team on one row. A real meeting and a rehearsal both go through it, so they cannot differ in what is sent. */
-export function seat(
-  { task, team, toolbox }: Pick<Cell, "task" | "team" | "toolbox">,
-  { prompts, mask }: Lineup,
-) {
+export function seat({ task, team, toolbox }: Company, { prompts, mask }: Lineup) {
   const { topology, rounds } = team;
   const agents = agentsOf(team, mask);
-  const deliveries: (Delivery & { from: Brief | undefined })[] = [];
-  // A copy of a reply shares its messages. What a tool hands on in mid-turn is of its sender's latest turn.
+  const deliveries: { from: Brief | undefined; to: string; reply?: Reply }[] = [];
+  // A copy of a reply shares its messages. Anything else is of its sender's latest turn.
   const turnOf = new Map<Reply["messages"] | string, Brief>();
 
   function requireSeated(agent: Agent | undefined): void {
@@ -73,6 +72,10 @@ export function seat(
     return render(FORMATS[team.format], reply);
   }
 
+  function told(from: Agent, to: Agent): void {
+    deliveries.push({ from: turnOf.get(from.name), to: to.name });
+  }
+
   async function run(
     opening: Message[],
     speak: (brief: Brief) => Promise<Reply>,
@@ -91,7 +94,7 @@ export function seat(
     };
     try {
       const outcome = await topology.run(
-        { ...byRole(agents), opening, task: openingText(opening), rounds, handoff, isFinal },
+        { ...byRole(agents, team), opening, task: openingText(opening), rounds, handoff, told, isFinal },
         turn,
       );
       if (

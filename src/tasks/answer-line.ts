@@ -35,6 +35,10 @@ export function linesOf(text: string): string[] {
   return hasFormula ? lines.filter((line) => line !== "$$") : lines;
 }
 
+export function opensWithLabel(line: string): boolean {
+  return LEADING_LABEL.test(line);
+}
+
 /** What a reply itself marks as its answer. It may be empty. */
 export function labelledAnswer(lines: readonly string[]): string | undefined {
   return withoutPlaceholder(

@@ -3,13 +3,16 @@ import { text } from "../base/fields.ts";
 
 const Value = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
-/** An MCP server, as a team file gives it. In `args`, `env` and `headers`, `${NAME}` is a variable's value. */
+/** An MCP server, as a team file gives it. In `args`, `env`, `url` and `headers`, `${NAME}` is a variable's value. */
 export const McpServer = z
   .strictObject({
     command: text().optional(),
     args: z.array(Value).default([]),
     env: z.record(z.string(), Value).default({}),
-    url: z.url({ protocol: /^https?$/ }).optional(),
+    url: z
+      .string()
+      .regex(/^(https?:\/\/|\$\{)/i, "Write it in full, as in http://localhost:3000/mcp")
+      .optional(),
     headers: z.record(z.string(), Value).default({}),
     /** In seconds, for each call. */
     timeout: z.number().positive().max(86_400).default(60),

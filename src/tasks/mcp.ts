@@ -5,10 +5,12 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { messageOf, PausedError, SetupError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
 import type { McpServer } from "./mcp-server.ts";
+import { TaskFault } from "./task-fault.ts";
 import type { Tool } from "./tool.ts";
 
 const LAST_WORDS_CHARS = 4000;
@@ -33,30 +35,21 @@ export async function connectMcp(
     filledValues(server.env),
     filledValues(server.headers),
   ];
-  const options = { signal, timeout: server.timeout * 1000 };
-  // Asking a command for its protocol would start it twice.
-  const client = new Client(
-    { name: "teamtune", version: VERSION },
-    { versionNegotiation: { mode: server.url ? "auto" : "legacy" } },
-  );
+  const url = server.url && filled(server.url);
+  // A signal of its own for each request: Node warns of more than ten listeners on the shared one.
+  const options = () => ({ signal: AbortSignal.any([signal]), timeout: server.timeout * 1000 });
   let lastWords = "";
-  const why = (error: unknown) =>
-    withoutKeys(
-      [
-        messageOf(error),
-        lastWords
-          .trim()
-          .split("\n")
-          .findLast((line) => /error/i.test(line)),
-      ]
-        .filter(Boolean)
-        .join("; "),
-    );
+  function why(error: unknown): string {
+    const complaint = lastWords
+      .trim()
+      .split("\n")
+      .findLast((line) => /error/i.test(line));
+    return withoutKeys([messageOf(error), complaint].filter(Boolean).join("; "));
+  }
 
   function transport() {
-    if (server.command === undefined) {
-      return new StreamableHTTPClientTransport(new URL(server.url ?? ""), { requestInit: { headers } });
-    }
+    if (server.command === undefined)
+      return new StreamableHTTPClientTransport(new URL(url ?? ""), { requestInit: { headers } });
     const stdio = new StdioClientTransport({
       command: server.command,
       args,
@@ -70,22 +63,70 @@ export async function connectMcp(
     return stdio;
   }
 
-  async function call(name: string, args: Record<string, unknown>): Promise<string> {
+  async function connect(): Promise<Client> {
+    // Asking a command for its protocol would start it twice.
+    const client = new Client(
+      { name: "teamtune", version: VERSION },
+      { versionNegotiation: { mode: url ? "auto" : "legacy" } },
+    );
     try {
-      return withoutKeys(textOf(await client.callTool({ name, arguments: args }, options)));
+      await client.connect(transport(), options());
+      return client;
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
+  }
+
+  let shared: Promise<Client> | undefined;
+  const oneAtATime = pLimit(1);
+  const closed = async (client: Promise<Client> | undefined) =>
+    client?.then((open) => open.close()).catch(() => {});
+
+  async function ask(client: Client, name: string, given: Record<string, unknown>): Promise<string> {
+    try {
+      return withoutKeys(textOf(await client.callTool({ name, arguments: given }, options())));
     } catch (error) {
       // The server answered, so it is up, and the agent can mend its call.
-      if (error instanceof ProtocolError) throw new Error(withoutKeys(error.message));
+      if (error instanceof ProtocolError) return `Error: ${withoutKeys(error.message)}`;
+      throw error;
+    }
+  }
+
+  async function call(name: string, given: Record<string, unknown>): Promise<string> {
+    shared ??= connect();
+    const used = shared;
+    try {
+      return await ask(await used, name, given);
+    } catch {
+      if (shared === used) shared = undefined;
+      await closed(used);
+      return oneAtATime(() => callAlone(name, given));
+    }
+  }
+
+  /** One call can end a server for all that are in flight, so each is tried again on a server of its own. */
+  async function callAlone(name: string, given: Record<string, unknown>): Promise<string> {
+    let client: Client | undefined;
+    try {
+      signal.throwIfAborted();
+      client = await connect();
+      return await ask(client, name, given);
+    } catch (error) {
+      const problem = `the MCP server did not answer a call of ${name} (${why(error)})`;
+      if (client && !url && !signal.aborted) throw new TaskFault(problem);
       throw new PausedError({
-        problem: `${place}: the server did not answer a call of ${name} (${why(error)}).`,
+        problem: `${place}: ${problem}.`,
         mend: "See that it runs, or raise its timeout, and run the same command again.",
       });
+    } finally {
+      await client?.close();
     }
   }
 
   try {
-    await client.connect(transport(), options);
-    const { tools } = await client.listTools(undefined, options);
+    shared = connect();
+    const { tools } = await (await shared).listTools(undefined, options());
     return {
       tools: tools.map(({ name, description = "", inputSchema }) => ({
         // MCP allows a full stop in a name, and model servers do not.
@@ -95,14 +136,14 @@ export async function connectMcp(
         jsonSchema: inputSchema,
         run: (given) => call(name, given),
       })),
-      close: () => client.close(),
+      close: () => closed(shared),
     };
   } catch (error) {
-    await client.close();
+    await closed(shared);
     signal.throwIfAborted();
     throw new SetupError({
       problem: `${place}: the server gave no list of tools (${why(error)}).`,
-      mend: server.url
+      mend: url
         ? "Check its url and headers, and that it runs."
         : "Check its command, which runs in the team file's folder.",
     });

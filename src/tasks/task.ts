@@ -102,9 +102,19 @@ export function defineTask<
   Space extends Workspace = Workspace,
 >(
   task: TaskDefinition<Input, Gold, Answer, Options, Space>,
-): TaskDefinition<Input, Gold, Answer, Options, Space> {
+): DefinedTask<TaskDefinition<Input, Gold, Answer, Options, Space>, Input, Gold, Answer, Space> {
   return task;
 }
+
+/** teamtune always gives the whole context. A user's own test of a task need give only what the task reads. */
+export type DefinedTask<Definition, Input, Gold, Answer, Space> = Definition & {
+  open?(input: Input, context?: unknown): Awaitable<Space>;
+  score?(
+    answer: Answer,
+    row: Row<Input, Gold>,
+    context: Omit<ScoreContext, keyof TaskContext>,
+  ): Awaitable<Score>;
+};
 
 type Optional =
   "summary" | "options" | "paperOptions" | "splits" | "paperSplits" | "team" | "idealReply" | "goldFault";

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { messageOf, PausedError } from "../base/errors.ts";
 import { asText } from "../base/text.ts";
 import type { ToolSpec } from "../model/types.ts";
+import { TaskFault } from "./task-fault.ts";
 
 export interface Tool<Parameters extends z.ZodObject = z.ZodObject> {
   name: string;
@@ -33,7 +34,7 @@ export async function callTool(tools: readonly Tool[], name: string, json: strin
     if (!args.success) throw new Error(z.prettifyError(args.error));
     return asText((await tool.run(args.data)) ?? "");
   } catch (error) {
-    if (error instanceof PausedError) throw error;
+    if (error instanceof PausedError || error instanceof TaskFault) throw error;
     return `Error: ${messageOf(error)}`;
   }
 }

@@ -36,13 +36,18 @@ export function maskableAgents(plan: TeamPlan): string[] {
     .map(({ name }) => name);
 }
 
-export function byRole(agents: readonly Agent[]): Pick<Team, "agents" | "members" | "agent"> {
+export class MissingRole extends SetupError {}
+
+export function byRole(
+  agents: readonly Agent[],
+  { topology, place }: TeamPlan,
+): Pick<Team, "agents" | "members" | "agent"> {
   function members(role: string): [Agent, ...Agent[]] {
     const [first, ...others] = agents.filter((agent) => agent.role.name === role);
     if (first) return [first, ...others];
-    throw new SetupError({
-      problem: `The topology asks for the role ${quote(role)}, which the team does not have.`,
-      mend: "Add it to the topology's list of roles.",
+    throw new MissingRole({
+      problem: `${place ? `${place}: the` : "The"} topology ${topology.name} asks for the role ${quote(role)}, which the team does not have.`,
+      mend: place ? "Add it." : "Add it to the topology's list of roles.",
     });
   }
   return { agents, members, agent: (role) => members(role)[0] };

@@ -33,16 +33,17 @@ export function promptFile(folder: string, role: string): string {
   return join(folder, `${role}.txt`);
 }
 
-/** Reads `<role>.txt` for each role. A frozen role with no file keeps the prompt that it has. */
+/** Reads `<role>.txt` for each role. A frozen role keeps a prompt that its team file gives, and needs no file. */
 export async function readPrompts(
   plan: TeamPlan,
   folder: string,
   composed: Readonly<Record<string, string>>,
 ): Promise<Record<string, string>> {
   const prompts: Record<string, string> = {};
-  for (const { name, frozen } of plan.roles) {
+  for (const { name, frozen, prompt: given } of plan.roles) {
     const file = promptFile(folder, name);
-    const prompt = existsSync(file) ? await readPrompt(file) : frozen && composed[name];
+    const prompt =
+      (frozen && given) || (existsSync(file) ? await readPrompt(file) : frozen && composed[name]);
     if (!prompt) {
       throw new SetupError({
         problem: `${file} is missing or empty.`,

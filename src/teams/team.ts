@@ -11,7 +11,7 @@ import { RoleName } from "./file/schema.ts";
 import type { ReportHints } from "./formats/format.ts";
 import type { FormatName } from "./formats/index.ts";
 import { resolveTopology, TOPOLOGIES, type Topology } from "./topologies/index.ts";
-import type { Role, TopologyDefinition } from "./topology.ts";
+import type { Role } from "./topology.ts";
 
 /** A role with what only a team file can say of it. */
 export interface TeamRole extends Role {
@@ -34,10 +34,12 @@ export interface TeamPlan {
   rounds: number;
   format: FormatName;
   reportHints: ReportHints;
+  /** Where a team file lists the roles, if one does. */
+  place?: string;
 }
 
 export interface TeamChoice {
-  topology?: string | TopologyDefinition;
+  topology?: string;
   teamSize?: number;
   rounds?: number;
   maxCalls?: number;
@@ -65,6 +67,7 @@ export async function planTeam(choice: TeamChoice, file?: TeamFile): Promise<Tea
     })),
     rounds: topology.rounds === undefined ? 1 : (choice.rounds ?? section?.rounds ?? topology.rounds),
     format: (!isLone && choice.communication) || "freeform",
+    place: section?.roles && section.place(),
     reportHints: file?.reports ?? { tags: [], fields: [] },
   };
 }

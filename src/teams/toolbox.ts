@@ -1,7 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { digest } from "../base/digest.ts";
-import { SetupError } from "../base/errors.ts";
+import { messageOf, SetupError } from "../base/errors.ts";
+import { isRecord } from "../base/json.ts";
 import { loadModule } from "../base/modules.ts";
 import { quote } from "../base/text.ts";
 import type { Task } from "../tasks/task.ts";
@@ -49,6 +50,7 @@ export async function openToolbox(
           mend: "Give each tool a name of its own.",
         });
       }
+      requireSchema(tool, place);
       tools.push(tool);
     }
     codeIds.push(codeId);
@@ -68,7 +70,11 @@ export async function openToolbox(
       const { connectMcp } = await import("../tasks/mcp.ts");
       const connection = await connectMcp(server, { place, folder: file.locate("."), signal });
       connections.push(connection);
-      add(connection.tools, digest(connection.tools.map(toolSpec)), place);
+      add(
+        connection.tools,
+        digest([server.command, server.args, server.env, server.url, connection.tools.map(toolSpec)]),
+        place,
+      );
       servers.set(
         name,
         connection.tools.map((tool) => tool.name),
@@ -76,6 +82,7 @@ export async function openToolbox(
     }
   }
 
+  for (const tool of task.tools) requireSchema(tool, "In the task");
   try {
     for (const file of files) await addFrom(file);
   } catch (error) {
@@ -94,14 +101,28 @@ async function toolsFrom(source: string | Tool, place: string): Promise<{ found:
       : { value: source, sourceSha256: digest([source.name, source.description, String(source.run)]) };
   const isTool = (item: unknown): item is Tool => ToolShape.safeParse(item).success;
   // A module with no default export gives its named ones.
-  const exported = isTool(value) ? [value] : Object.values(value ?? {});
-  const found = [...new Set(exported.filter(isTool))];
-  if (found.length > 0 && (!Array.isArray(value) || exported.every(isTool)))
-    return { found, codeId: sourceSha256 };
+  const exported = isRecord(value) && "run" in value ? [value] : Object.values(value ?? {});
+  const meant = [
+    ...new Set(exported.filter((item) => Array.isArray(value) || (isRecord(item) && "run" in item))),
+  ];
+  if (meant.length > 0 && meant.every(isTool)) return { found: meant, codeId: sourceSha256 };
+  const name = (meant.find((item) => !isTool(item)) as Partial<Tool> | undefined)?.name;
   throw new SetupError({
-    problem: `${place}: this is no tool, nor a module that exports tools.`,
+    problem: `${place}: ${name ? `${quote(name)} is no proper tool` : "this is no tool, nor a module that exports tools"}.`,
     mend: "Make each with defineTool({ name, description, parameters, run }), and name it with letters, digits and _.",
   });
+}
+
+function requireSchema(tool: Tool, place: string): void {
+  try {
+    toolSpec(tool);
+  } catch (cause) {
+    throw new SetupError({
+      problem: `${place}: a model cannot be shown the parameters of ${quote(tool.name)} (${messageOf(cause)}).`,
+      mend: "Use only types that JSON has.",
+      cause,
+    });
+  }
 }
 
 /** Those of `tools` that a role may use. */

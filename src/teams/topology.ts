@@ -43,6 +43,8 @@ export interface Team {
   rounds: number;
   /** A reply as its receiver should read it, in the team's message format. The transcript notes who got it. */
   handoff(reply: Reply, to: Agent): string;
+  /** Notes in the transcript that an agent gave another something that is no report, such as an instruction. */
+  told(from: Agent, to: Agent): void;
   /** Whether a reply marks an answer as such, where a remark might merely pass for a bare one. */
   isFinal(reply: Reply): Promise<boolean>;
 }
@@ -101,6 +103,8 @@ export interface TopologyDefinition {
   rounds?: number;
   /** Fixed text that ends an agent's system prompt. */
   notes?(agent: Agent, agents: readonly Agent[]): string | undefined;
+  /** Why these roles, from a team file, will not do. */
+  rolesFault?(roles: readonly Role[]): string | undefined;
   run(team: Team, turn: Turn): Promise<Outcome>;
 }
 

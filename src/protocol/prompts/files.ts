@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { seedPrompts } from "../../rollout/cell.ts";
+import { requireToolsOf, seedPrompts } from "../../rollout/cell.ts";
 import { type Kit, withKit } from "../../rollout/kit.ts";
 import { benchmarkNames } from "../../tasks/find.ts";
 import type { ToolLabel } from "../../tasks/tool.ts";
@@ -64,6 +64,7 @@ export async function exportPrompts(settings: FileSettings): Promise<Written> {
 async function filesOf(kit: Kit, settings: FileSettings): Promise<PromptFile[]> {
   const files: PromptFile[] = [];
   for (const team of await teamsOf(kit, settings)) {
+    await requireToolsOf(kit, team, settings);
     const { prompts } = await seedPrompts(kit, team, settings);
     for (const role of team.roles) {
       files.push({

@@ -1,3 +1,5 @@
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
 import { PausedError } from "../../base/errors.ts";
 import { notifier, type OnProgress } from "../../base/progress.ts";
 import { counted, paragraphs } from "../../base/text.ts";
@@ -7,8 +9,9 @@ import { NO_CACHE, openCache } from "../../model/cache.ts";
 import { createClient, type Model } from "../../model/client.ts";
 import { RefusedError } from "../../model/errors.ts";
 import { loadRegistry } from "../../model/registry.ts";
+import type { Target } from "../../model/targets.ts";
 import { totalUsage, type Usage } from "../../model/usage.ts";
-import { writeWhole } from "../store/sealed.ts";
+import { onDisk, writeWhole } from "../store/sealed.ts";
 import { type PromptFile, type Written, wantedFiles } from "./files.ts";
 import type { GenerateSettings } from "./options.ts";
 
@@ -32,6 +35,8 @@ export async function generatePrompts(settings: GenerateSettings): Promise<Gener
     notify("A small model writes poor prompts. Name a larger one with --model.");
   const maxTokens = settings.maxTokens ?? ("local" in address ? LOCAL_MAX_TOKENS : undefined);
 
+  // Made first, so that no prompt is paid for that could not be saved.
+  for (const { path } of missing) await onDisk(path, () => mkdir(dirname(path), { recursive: true }));
   const paid: Usage[] = [];
   const cache = settings.cache ? openCache(notify) : NO_CACHE;
   const client = createClient({
@@ -111,10 +116,12 @@ async function writerOf({ model, baseUrl, apiKey, models }: GenerateSettings): P
   // The client reads keys from variables alone, so that no address holds one.
   if (apiKey !== undefined) env[KEY_VARIABLE] = apiKey;
   if (!env[KEY_VARIABLE] || "local" in address) return address;
+  const home = env.PROMPT_GEN_BASE_URL;
+  const isItsKey = ({ baseUrl, borrowsKey, keyVariable }: Target) =>
+    apiKey !== undefined ||
+    (home ? URL.parse(home)?.origin === new URL(baseUrl).origin : borrowsKey || !keyVariable);
   const targets = address.targets.map((target) =>
-    apiKey !== undefined || target.borrowsKey || !target.keyVariable
-      ? { ...target, keyVariable: KEY_VARIABLE, borrowsKey: false }
-      : target,
+    isItsKey(target) ? { ...target, keyVariable: KEY_VARIABLE, borrowsKey: false } : target,
   );
   return { ...address, targets };
 }

@@ -44,5 +44,9 @@ export const GenerateSchema = z.object({
 export type FileSettings = z.output<typeof ExportSchema>;
 export type GenerateSettings = z.output<typeof GenerateSchema>;
 
-/** In a config these keys are about the team and its runs, and mean something else here. */
-export const NOT_FROM_CONFIG = ["only", "out", "temperature", "maxTokens", "seed"];
+/** In a config these keys are about the team and its runs. Its model writes prompts only if no other is named for that. */
+export function notFromConfig(): string[] {
+  const { PROMPT_GEN_MODEL, PROMPT_GEN_BASE_URL, PROMPT_GEN_API_KEY } = process.env;
+  const model = PROMPT_GEN_MODEL || PROMPT_GEN_BASE_URL || PROMPT_GEN_API_KEY ? ["model", "baseUrl"] : [];
+  return ["only", "out", "temperature", "maxTokens", "seed", ...model];
+}

@@ -1,6 +1,6 @@
 import { at, groupBy } from "../../base/lists.ts";
 import type { Message, ToolSpec } from "../../model/types.ts";
-import { buildCell, seedPrompts, toolsOfRow } from "../../rollout/cell.ts";
+import { buildCell, requireToolsOf, seedPrompts, toolsOfRow } from "../../rollout/cell.ts";
 import { type Kit, withKit } from "../../rollout/kit.ts";
 import { rehearse } from "../../rollout/rehearsal.ts";
 import { benchmarkNames } from "../../tasks/find.ts";
@@ -60,6 +60,7 @@ async function sampleRow(kit: Kit, team: TeamPlan, settings: RunSettings) {
   const isOnHub = benchmarkNames().includes(task as string) && taskOptions.data === undefined;
   // A benchmark can be gigabytes, which is too much to download unasked for one row.
   if (isOnHub && (only ?? limit) === undefined && offset === 0) {
+    await requireToolsOf(kit, team, settings);
     return { id: null, opening: [{ role: "user" as const, content: "<the row's message>" }], rowTools: [] };
   }
   const cell = await buildCell(kit, team, settings, "", onProgress);

@@ -74,7 +74,12 @@ export async function rolesFromFile(
   }
   const found: TeamRole[] = [];
   for (const entry of chosen) found.push(await roleOf(entry));
-  return found;
+  const fault = topology.rolesFault?.(found);
+  if (fault === undefined) return found;
+  throw new SetupError({
+    problem: `${place()}: in a ${topology.name} team, ${fault}.`,
+    mend: "Add, move or mend that role.",
+  });
 }
 
 async function readPromptFile(path: string, place: string): Promise<string> {

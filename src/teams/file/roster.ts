@@ -18,13 +18,15 @@ export function entriesAtSize(
   asked: number | undefined,
   place: Place,
 ): NamedEntry[] {
-  const { min, max, usual } = topology.sizes;
+  const { min, usual } = topology.sizes;
   const listed =
     typeof topology.roles === "function"
       ? withCopies(entries, topology.roles(usual), asked ?? usual)
       : asNeeded(entries, topology.roles, topology.name, place);
   const [least, most] =
-    typeof topology.roles !== "function" ? [1, MOST.agents] : [min, min === max ? max : MOST.agents];
+    typeof topology.roles !== "function"
+      ? [1, MOST.agents]
+      : [min, Math.min(MOST.agents, topology.mostAgents)];
   const all = teamsOf(listed, place);
   const teams = all.filter((team) => seatsOf(team) >= least && seatsOf(team) <= most);
   if (teams.length === 0) {

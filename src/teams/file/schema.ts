@@ -50,7 +50,10 @@ const RoleEntry = entries({
   prompt_file: text().optional(),
   tools: listOf(text()).optional(),
   model: text().optional(),
-  base_url: text().optional(),
+  base_url: z
+    .string()
+    .regex(/^https?:\/\/\S/i, "Write it in full, as in http://localhost:8000/v1")
+    .optional(),
   frozen: flag.optional(),
   answers: flag.optional(),
   members: count(1).max(MOST.agents).optional(),
@@ -60,9 +63,15 @@ const RoleEntry = entries({
   prompt_per_size: flag.optional(),
 });
 
+/** A bare text is the role's job. */
+const RoleOrJob = z.preprocess(
+  (value: z.input<typeof RoleEntry> | string) => (typeof value === "string" ? { job: value } : value),
+  RoleEntry,
+);
+
 const roster = {
   roles: z
-    .record(RoleName, RoleEntry, "Write each role as its name, a colon, and its keys indented below it")
+    .record(RoleName, RoleOrJob, "Write each role as its name, a colon, and its keys indented below it")
     .refine((roles) => Object.keys(roles).length > 0, "Give it a role")
     .optional(),
   max_calls: count(1).max(MOST.calls).optional(),

@@ -31,8 +31,8 @@ export interface Format {
   parse(text: string): Parsed;
   /** Puts a valid report in front of a text that has none. */
   cover(cover: Cover, text: string): string;
-  /** What follows the report in a text. */
-  afterReport(text: string): string | undefined;
+  /** The texts in which to look for a reply's answer, in order. A report is no part of one. */
+  readings(text: string): string[];
 }
 
 const SUMMARY_CHARS = 500;

@@ -6,7 +6,7 @@ const freeform: Format = {
   summary: "Replies pass as they are.",
   parse: () => ({ parsed: {}, errors: [] }),
   cover: (_, text) => text,
-  afterReport: () => undefined,
+  readings: (text) => [text],
 };
 
 export const FORMATS = { freeform, semi_structured: semiStructured, structured_soft: structuredSoft };

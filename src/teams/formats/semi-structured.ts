@@ -1,4 +1,5 @@
 import { paragraphs } from "../../base/text.ts";
+import { labelledAnswer, linesOf, opensWithLabel } from "../../tasks/answer-line.ts";
 import { CONFIDENCES, type Format, STATUSES, unlessOneOf } from "./format.ts";
 
 const SECTIONS = {
@@ -58,10 +59,14 @@ export const semiStructured: Format = {
       text.replace(OWN_TAG_LINE, "> "),
     ),
 
-  afterReport(text) {
-    const parts = text.split(/^\[NEXT\][ \t]*$/m);
-    const section = parts.length > 1 ? parts.at(-1)?.trim() : undefined;
-    const blankLine = section?.search(/\n[ \t\r]*\n/) ?? -1;
-    return blankLine < 0 ? undefined : section?.slice(blankLine).trim();
+  // The last section has no closing mark, and may hold the answer, so the whole text is read too.
+  readings(text) {
+    const [, ...afterTags] = text.split(/^\[NEXT\][ \t]*$/m);
+    const section = afterTags.at(-1)?.trim() ?? "";
+    const blankLine = section.search(/\n[ \t\r]*\n/);
+    if (blankLine < 0) return [text];
+    const rest = paragraphs(text.slice(0, text.search(TAG_LINE)).trim(), section.slice(blankLine).trim());
+    const isOnlyInReport = linesOf(text).some(opensWithLabel) && labelledAnswer(linesOf(rest)) === undefined;
+    return isOnlyInReport ? [text, rest] : [rest, text];
   },
 };

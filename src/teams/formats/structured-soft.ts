@@ -1,9 +1,10 @@
 import { canonicalJson } from "../../base/digest.ts";
 import { isRecord, outermostSpans, parseJson } from "../../base/json.ts";
-import { asText, paragraphs } from "../../base/text.ts";
+import { paragraphs } from "../../base/text.ts";
 import { CONFIDENCES, type Format, STATUSES, unlessOneOf } from "./format.ts";
 
 const [START, END] = ["JSON_REPORT:", "END_JSON_REPORT"];
+const [START_LINE, END_LINE] = [/^JSON_REPORT:/im, /^END_JSON_REPORT/im];
 const KEYS = ["status", "summary", "confidence", "next", "payload"];
 
 export const structuredSoft: Format = {
@@ -19,10 +20,12 @@ export const structuredSoft: Format = {
     ].join("\n"),
 
   parse(text) {
-    const report = reportIn(text);
+    const report = reportIn(text)?.value;
     if (!isRecord(report)) return { parsed: {}, errors: ["no JSON report"] };
-    const levelFault = (name: string, allowed: string[]) =>
-      unlessOneOf([...allowed, ""], name, asText(report[name] ?? ""));
+    const levelFault = (name: string, allowed: string[]) => {
+      const level = report[name] ?? "";
+      return unlessOneOf([...allowed, ""], name, typeof level === "string" ? level : "not a text");
+    };
     return {
       parsed: report,
       errors: [
@@ -37,22 +40,47 @@ export const structuredSoft: Format = {
   cover: ({ role, ...cover }, text) =>
     paragraphs(`${START}\n${canonicalJson({ ...cover, confidence: "", payload: { role } })}\n${END}`, text),
 
-  afterReport(text) {
-    const end = /^END_JSON_REPORT[ \t]*$/im.exec(text);
-    return end ? text.slice(end.index + end[0].length).trim() : undefined;
+  readings(text) {
+    const [start, end] = [text.search(START_LINE), text.search(END_LINE)];
+    if (start >= 0 && end > start) return [around(text, start, end)];
+    const found = reportIn(text);
+    // Without both markers, an object may be the answer itself.
+    const keys = KEYS.filter((key) => isRecord(found?.value) && key in found.value);
+    return [
+      found && keys.length >= (start >= 0 ? 1 : KEYS.length) ? around(text, found.start, found.end) : text,
+    ];
   },
 };
 
-/** After the marker, else in the first fenced block, else at the start. */
-function reportIn(text: string): unknown {
-  const marker = text.search(/^JSON_REPORT:/im);
-  const fence = /^```(?:json)?[ \t]*$/im.exec(text);
-  const places = [
-    marker >= 0 ? text.slice(text.indexOf("{", marker)) : undefined,
-    fence && text.slice(fence.index + fence[0].length).trimStart(),
-    text.trimStart(),
-  ];
-  const json = places.find((place) => place?.startsWith("{")) ?? "";
-  const [span] = outermostSpans(json);
-  return span?.start === 0 ? parseJson(json.slice(0, span.end)) : undefined;
+/** The first object after the marker, else in the first fenced block, else at the start. */
+function reportIn(text: string): { value: unknown; start: number; end: number } | undefined {
+  const marker = text.search(START_LINE);
+  const fence = /^```(?:json)?[ \t]*$\s*/im.exec(text);
+  const start = [
+    marker >= 0 ? text.indexOf("{", marker) : -1,
+    fence ? fence.index + fence[0].length : -1,
+    text.search(/\S/),
+  ].find((index) => text[index] === "{");
+  if (start === undefined) return undefined;
+  const [span] = outermostSpans(text.slice(start));
+  const end = start + (span?.end ?? 0);
+  return span?.start === 0 ? { value: parseJson(text.slice(start, end)), start, end } : undefined;
+}
+
+/** The text on both sides of a report, less its markers and its fence. */
+function around(text: string, start: number, end: number): string {
+  const [head, tail] = [text.slice(0, start), text.slice(end)];
+  const marker = head.search(START_LINE);
+  const before = (marker < 0 ? head : head.slice(0, marker)).trim();
+  // A fence that opens just before the report. An even one would be closing a block of the answer.
+  const isFenced = (head.match(/^[ \t]*```/gm)?.length ?? 0) % 2 === 1;
+  const closing = isFenced
+    ? /^\s*(?:END_JSON_REPORT\s*)?(?:```\s*)?(?:END_JSON_REPORT)?/i
+    : /^\s*END_JSON_REPORT/i;
+  return paragraphs(
+    isFenced && !head.slice(marker < 0 ? head.length : marker).includes("```")
+      ? before.replace(/```\w{0,9}$/, "").trim()
+      : before,
+    tail.replace(closing, "").trim(),
+  );
 }

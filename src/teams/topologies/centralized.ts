@@ -3,8 +3,7 @@ import { at } from "../../base/lists.ts";
 import type { Message } from "../../model/types.ts";
 import { defineTool } from "../../tasks/tool.ts";
 import type { Reply } from "../../tasks/transcript.ts";
-import { silence } from "../agents.ts";
-import { genericRoles, nameAtSize } from "../generic-roles.ts";
+import { genericRoles, leadFault, nameAtSize } from "../generic-roles.ts";
 import { type Agent, defineTopology, isActive, type TurnOptions } from "../topology.ts";
 
 const STOP_WORD = "TERMINATE";
@@ -28,6 +27,7 @@ export const centralized = defineTopology({
     ];
   },
 
+  rolesFault: (roles) => leadFault("manager", roles),
   notes: (agent, [manager, ...workers]) => (agent === manager ? managerNotes(workers) : undefined),
 
   async run(team, turn) {
@@ -40,9 +40,9 @@ export const centralized = defineTopology({
       .slice(1)
       .filter(isActive)
       .map((worker) =>
-        delegateTool(worker, (text) => {
+        delegateTool(worker, () => {
           delegated.add(worker);
-          return team.handoff({ ...silence(manager), text }, worker);
+          team.told(manager, worker);
         }),
       );
     // Enough for the manager to reach every worker twice.
@@ -85,12 +85,15 @@ function managerNotes(workers: readonly Agent[]): string {
   ].join("\n");
 }
 
-function delegateTool(worker: Agent, handOver: (instructions: string) => string) {
+function delegateTool(worker: Agent, onCall: () => void) {
   return defineTool({
     name: `delegate_to_${worker.name}`,
     description: `Gives the next step to this worker. Its job: ${worker.role.job}`,
     parameters: Instructions,
-    run: ({ instructions }) => `Instructions for ${worker.name}: ${handOver(instructions)}`,
+    run({ instructions }) {
+      onCall();
+      return `Instructions for ${worker.name}: ${instructions}`;
+    },
   });
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { objectsIn } from "../../base/json.ts";
 import { at, range } from "../../base/lists.ts";
 import { counted, fold, paragraphs } from "../../base/text.ts";
-import { REPLICA_SIZES } from "../generic-roles.ts";
+import { leadFault, REPLICA_SIZES } from "../generic-roles.ts";
 import { defineTopology, isActive } from "../topology.ts";
 
 const Subtasks = z.array(z.string().trim().min(1));
@@ -23,6 +23,7 @@ export const fanOutFanIn = defineTopology({
     },
   ],
   answeredBy: "first",
+  rolesFault: (roles) => leadFault("coordinator", roles),
 
   async run(team, turn) {
     const coordinator = at(team.agents, 0);
@@ -52,7 +53,8 @@ export const fanOutFanIn = defineTopology({
       }
       const replies = await Promise.all(
         workers.map((worker, index) => {
-          const part = `YOUR SUBTASK:\n${team.handoff({ ...plan, text: at(subtasks, index) }, worker)}`;
+          team.told(coordinator, worker);
+          const part = `YOUR SUBTASK:\n${subtasks[index]}`;
           return turn(worker, paragraphs(task, part, "Solve only your subtask, and report."), {
             phase: "solve_subtask",
           });

@@ -29,6 +29,8 @@ type Defaulted = "name" | "roles" | "sizes" | "answeredBy";
 
 export type Topology = TopologyDefinition &
   Required<Pick<TopologyDefinition, Defaulted>> & {
+    /** The most that it can work with. `sizes.max` may be less, where its own roles run out. */
+    mostAgents: number;
     /** Changes with the code of a topology that is not built in. */
     codeId?: string;
   };
@@ -75,6 +77,7 @@ function withDefaults(definition: TopologyDefinition, name: string): Topology {
     name: definition.name ?? name,
     roles,
     sizes: fixed ? { min: fixed, max: fixed, usual: fixed } : (definition.sizes ?? TEAM_SIZES),
+    mostAgents: definition.sizes?.max ?? Infinity,
     answeredBy: definition.answeredBy ?? "last",
   };
 }

@@ -2,6 +2,7 @@ import { objectsIn } from "../../base/json.ts";
 import { at } from "../../base/lists.ts";
 import { paragraphs } from "../../base/text.ts";
 import type { Reply } from "../../tasks/transcript.ts";
+import { leadFault } from "../generic-roles.ts";
 import { type Agent, defineTopology, isActive } from "../topology.ts";
 
 /** What each further critic looks at. */
@@ -30,6 +31,11 @@ export const iterativeRefinement = defineTopology({
   ],
   answeredBy: "first",
   rounds: 3,
+  rolesFault(roles) {
+    const isMisplaced =
+      roles.slice(0, -1).some(({ name }) => name === "verifier") || /^critic/.test(at(roles, -1).name);
+    return leadFault("generator", roles) ?? (isMisplaced ? "the last role must be the verifier" : undefined);
+  },
 
   async run(team, turn) {
     const [generator, verifier] = [at(team.agents, 0), at(team.agents, -1)];
