@@ -44,11 +44,11 @@ def open_unlinked(name: str) -> int:
     return descriptor
 
 
-def set_limit(kind: int, most: int) -> None:
+def set_limit(kind: int, most: int, may_rise: bool = False) -> None:
     hard = resource.getrlimit(kind)[1]
     if hard != resource.RLIM_INFINITY:
         most = min(most, hard)
-    resource.setrlimit(kind, (most, most))
+    resource.setrlimit(kind, (most, hard if may_rise else most))
 
 
 def confine(is_script: bool) -> None:
@@ -60,7 +60,8 @@ def confine(is_script: bool) -> None:
         set_limit(resource.RLIMIT_AS, memory_bytes)
     if is_script and sys.platform == "linux":
         # For deep recursion. After an exec, this would also be the size of every thread's stack.
-        set_limit(resource.RLIMIT_STACK, min(memory_bytes or 1 << 30, 1 << 30))
+        # Contest programs often raise it themselves, and the limit on memory still holds.
+        set_limit(resource.RLIMIT_STACK, min(memory_bytes or 1 << 30, 1 << 30), may_rise=True)
     if user != "shared":
         set_limit(resource.RLIMIT_NPROC, processes)
     if user.isdigit():

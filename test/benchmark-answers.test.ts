@@ -22,6 +22,10 @@ test("gpqa finds the letter that a reply chose", () =>
     ["answer: c.", "C"],
     ["Answer:\n\nD", "D"],
     ["Answer:\nA catalyst speeds it up, so the answer is C.", "C"],
+    ["Maybe the answer is A.\nNo.\nFinal Answer: Option C", "C"],
+    ["Answer: Option B\n\nOption A fails.", "B"],
+    ["Answer: A\nWait.\n**Final Answer:**\n**C**", "C"],
+    ['Answer："C"', "C"],
     ["The answer is B", "B"],
     ["Option A fails.\n\\boxed{C}", "C"],
     ["\\[ \\boxed{\\text{(D)}} \\]", "D"],
@@ -92,6 +96,7 @@ test("hotpotqa finds the short answer", () =>
 test("hotpotqa scores an exact match, and records the published measures", async () => {
   const cases = [
     ["The U.S.-born, an actor", "usborn actor", [1, 1, 1, 1]],
+    ["The final answer is $\\boxed{\\text{Paris}}$", "Paris", [1, 1, 1, 1]],
     ["ïda", "Aïda", [0, 0, 0, 0]],
     ["New\x85York", "new york", [1, 1, 1, 1]],
     ["new new york", "New York", [0, 0.8, 0.6667, 1]],

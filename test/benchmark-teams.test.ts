@@ -7,6 +7,7 @@ import { contentsOf, readJson, tempDir, tempFile } from "./support/files.ts";
 import { REPORTS, subtasksFor, TOPOLOGIES } from "./support/golden.ts";
 import { listen } from "./support/listen.ts";
 import { startModelServer } from "./support/model-server.ts";
+import { oneSum } from "./support/sums.ts";
 
 test("each published task has the reference's 25 roles, and its prompts need no rows", async () => {
   const out = tempDir();
@@ -113,4 +114,40 @@ test("a config names a benchmark by its name, and a folder of that name by its p
     return (await teamtune("prompts show", {}, { cwd })).result.task;
   };
   expect([await shown("math"), await shown("./math")]).toEqual(["math", "mine"]);
+});
+
+test("a benchmark's folder names its options and rows, and a changed option is refused by name", async () => {
+  const taskOptions = { data: jsonLines(invented("gpqa", 2)) };
+  const { out } = (await runBenchmark("gpqa", () => "Answer: A", { taskOptions })).result;
+  expect(readJson(out, "run.json")).toMatchObject({
+    identity: { task_options: { shuffleSeed: 0 } },
+    task_facts: { rows: "2 of --data, with 0 left out" },
+  });
+  const again = runBenchmark("gpqa", () => "", { taskOptions: { ...taskOptions, shuffleSeed: 1 }, out });
+  await expect(again).rejects.toThrow("task_options.shuffleSeed was 0, not 1");
+});
+
+test("a fact that changes while work is under way is told in its result", async () => {
+  let python = "3.11";
+  const load = (_, { record }) => {
+    record("python", python);
+    return [{ id: "q", input: "x", gold: "42" }];
+  };
+  const { result } = await oneSum(() => "42", { task: { load } });
+  python = "3.12";
+  const resumed = await oneSum(() => "42", { task: { load }, out: result.out });
+  expect([result.notices, resumed.result.notices]).toEqual([
+    [],
+    [expect.stringMatching(/python 3.11, and went on with 3.12/)],
+  ]);
+});
+
+test("the last word of a run's progress has its whole mean", async () => {
+  const seen = [];
+  await runBenchmark("gsm8k", () => "Answer: 2000", {
+    taskOptions: { data: jsonLines(invented("gsm8k", 2)) },
+    concurrency: 1,
+    onProgress: ({ done, score }) => done === 2 && seen.push(score),
+  });
+  expect(seen).toEqual([0.5]);
 });

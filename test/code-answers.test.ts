@@ -21,6 +21,15 @@ test.each([
   ["fences may share a line with text", "Here: ```python\na```", "a"],
   ["a fence that prose mentions opens nothing", "I use ``` for code.\n```python\r\na\r\n```", "a"],
   ["the manager's stop word is no code", "```python\na\nTERMINATE\n``` TERMINATE", "a"],
+  ["code in the line before a fence does not hide it", "With `input()`, it is: ```python\na\n```", "a"],
+  ["text may follow a closing fence", "```python3\na\n```</answer>\n```py\nb\n``` **TERMINATE**", "b a"],
+  [
+    "an abandoned draft does not swallow the next block",
+    "```python\na(\nOnce more.\n```python\nb\n```",
+    "b a(\nOnce more.",
+  ],
+  ["a body may be indented", "1. ```python\n   if a:\n     b\n\n   c\n   ```", "if a:\n  b\n\nc"],
+  ["a sample after a colon is a block", "Sample: ```\n1 2\n```\nSo:\n```python\na\n```", "a 1 2"],
   ["a longer fence holds a shorter one", "````python\n#```\n````", "#```"],
 ])("%s", (_, reply, programs) => {
   expect(candidatePrograms(reply).join(" ")).toBe(programs);
@@ -75,7 +84,9 @@ test.each([
   ['[1, "a"]', `"(1, 'a')"`, "fail", "pass"],
   ['"1"', "1", "fail", "fail"],
   ["[2, 1, 1]", "[1, 2]", "fail", "lenient"],
-  ['"ab"', '["ba"]', "fail", "lenient"],
+  ['"ab"', '"ba"', "fail", "lenient"],
+  ['"ab"', '["ba"]', "fail", "fail"],
+  ["[2, 1]", "[[1, 2]]", "fail", "fail"],
   ["[[1], [2]]", "[1, 2.000001]", "fail", "lenient"],
   ["[0.2001, 0.1]", "[0.1, 0.2]", "fail", "lenient"],
   ["[[2], [1]]", "[[1], [2]]", "fail", "fail"],

@@ -8,7 +8,7 @@ import { unpackTests } from "../src/tasks/benchmarks/lcb/packed-tests.ts";
 import { liveCodeBench as lcb } from "../src/tasks/benchmarks/lcb/problems.ts";
 import lcbTask from "../src/tasks/benchmarks/lcb/task.ts";
 import { loadProblems } from "../src/tasks/code/rows.ts";
-import { appsRow, jsonLines, lcbRow, packed, pickled, rowsFile, startHub } from "./support/code-rows.ts";
+import { appsRow, asLines, lcbRow, packed, pickled, rowsFile, serveFiles } from "./support/code-rows.ts";
 import { tempFile } from "./support/files.ts";
 
 // A task's own `load` first tries the sandbox, which needs more than Node. test/full goes through it.
@@ -24,8 +24,8 @@ const JSON_TESTS = '[{"input": "é", "output": "2", "testtype": "stdin"}]';
 const SIZE = Buffer.byteLength(JSON_TESTS);
 
 test("lcb reads its six files from the Hub at the pinned commit, in order, and then needs no network", async () => {
-  const files = lcb.hub.files.map((file, index) => [file, jsonLines([lcbRow(`${9 - index}`, TESTS)])]);
-  const asked = await startHub(lcb.hub, {
+  const files = lcb.hub.files.map((file, index) => [file, asLines([lcbRow(`${9 - index}`, TESTS)])]);
+  const asked = await serveFiles(lcb.hub, {
     ...Object.fromEntries(files),
     "code_generation_lite.py": "exit()",
   });
@@ -85,7 +85,7 @@ test("a large file is indexed once, and again when it changes", async () => {
   expect(notices).not.toContain("Indexing");
   const [{ input, expected }] = await rows[1].gold.read();
   expect([input === long, expected]).toEqual([true, "1"]);
-  appendFileSync(data, jsonLines([appsRow(2, { inputs: ["1"], outputs: ["2"] })]));
+  appendFileSync(data, asLines([appsRow(2, { inputs: ["1"], outputs: ["2"] })]));
   expect((await load(apps, { data })).ids).toEqual(["0", "1", "2"]);
 });
 
@@ -93,7 +93,7 @@ test("a file that changes under a run stops it, and is not scored on", async () 
   const row = (output) => appsRow(0, { inputs: ["1"], outputs: [output] });
   const data = rowsFile(row("2"));
   const { rows } = await load(apps, { data });
-  writeFileSync(data, jsonLines([row("3")]));
+  writeFileSync(data, asLines([row("3")]));
   await expect(rows[0].gold.read()).rejects.toMatchObject({ name: "SetupError", message: /has changed/ });
 });
 
@@ -101,10 +101,10 @@ test.each([
   ["", "has no row to run"],
   ['{"question_id": "a"', "line 1, is not a JSON object"],
   [
-    `\n${jsonLines([appsRow(0, "")])}`,
+    `\n${asLines([appsRow(0, "")])}`,
     "line 2, is not a row of livecodebench/code_generation_lite (question_id:",
   ],
-  [jsonLines([lcbRow("a", [], { private_test_cases: "words" })]), "neither JSON nor base64 of zlib"],
+  [asLines([lcbRow("a", [], { private_test_cases: "words" })]), "neither JSON nor base64 of zlib"],
   [Buffer.from([0xff, 0xfe, 0x7b, 0]), "is not UTF-8"],
 ])("a bad file is refused with its cause: %#", async (content, message) => {
   await expect(load(lcb, { data: tempFile("rows.jsonl", content) })).rejects.toMatchObject({

@@ -1,14 +1,14 @@
 import { run } from "teamtune";
 import { expect, test, vi } from "vitest";
 import { liveCodeBench } from "../src/tasks/benchmarks/lcb/problems.ts";
-import { startHub } from "./support/code-rows.ts";
+import { serveFiles } from "./support/code-rows.ts";
 import { teamtune } from "./support/command.ts";
 import { tempDir } from "./support/files.ts";
 import { startModelServer } from "./support/model-server.ts";
 import { standIns } from "./support/sandbox-programs.ts";
 
 test("with no sandbox, nothing is downloaded or paid for, and the message names each cause and the flag", async () => {
-  const asked = await startHub(liveCodeBench.hub, {});
+  const asked = await serveFiles(liveCodeBench.hub, {});
   const server = await startModelServer(() => "");
   const PATH = standIns({ docker: "echo 'The engine is down.' >&2; exit 1" });
   const flags = { task: "lcb", model: "simulated", baseUrl: server.url, out: tempDir() };

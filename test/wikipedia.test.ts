@@ -19,6 +19,7 @@ async function startWiki(failures = []) {
   const requests = [];
   const origin = await listen(({ url, headers }, response) => {
     const query = Object.fromEntries(new URL(url, "http://wiki").searchParams);
+    if (query.titles === "Main Page") return response.end(JSON.stringify(answer(query)));
     requests.push({ ...query, agent: headers["user-agent"], sentMs: performance.now() });
     const [status, body, extra] = failures.shift() ?? [200, answer(query)];
     response.writeHead(status, extra).end(JSON.stringify(body));
@@ -186,4 +187,15 @@ test("offline, the tools read the row's own paragraphs and call nothing", async 
     expect.stringMatching(/^ERROR: No article/),
   ]);
   expect(wiki.requests).toEqual([]);
+});
+
+test("an address that is no wiki is found before any call", async () => {
+  const { options } = await startWiki();
+  const wikipediaUrl = await listen((_, response) => response.writeHead(404).end());
+  const script = vi.fn();
+  const taskOptions = { ...options, wikipediaUrl, data: jsonLines(invented("hotpotqa", 1)) };
+  await expect(runBenchmark("hotpotqa", script, { taskOptions })).rejects.toThrow(
+    /HTTP 404.*--wikipedia-url/s,
+  );
+  expect(script).not.toHaveBeenCalled();
 });

@@ -46,3 +46,13 @@ export function occurrenceCounter(): (key: string) => number {
     return earlier;
   };
 }
+
+/** Whether both have the same length, and agree item by item. It stops at the first that do not. */
+export function pairwise<T>(a: Iterable<T>, b: Iterable<T>, agree: (a: T, b: T) => boolean): boolean {
+  const others = b[Symbol.iterator]();
+  for (const item of a) {
+    const other = others.next();
+    if (other.done || !agree(item, other.value)) return false;
+  }
+  return others.next().done === true;
+}

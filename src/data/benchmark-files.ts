@@ -64,3 +64,16 @@ async function downloaded({ repo, revision, files }: HubFiles, context: LoadCont
     });
   }
 }
+
+export function recordRows(
+  { record }: LoadContext,
+  hub: HubFiles,
+  data: string | undefined,
+  kept: number,
+  dropped: number,
+): void {
+  record?.(
+    "rows",
+    `${kept} of ${data === undefined ? `${hub.repo}@${hub.revision}` : "--data"}, with ${dropped} left out`,
+  );
+}

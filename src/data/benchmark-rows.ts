@@ -4,7 +4,7 @@ import { SetupError } from "../base/errors.ts";
 import { at, range } from "../base/lists.ts";
 import { notifier } from "../base/progress.ts";
 import { counted, quote } from "../base/text.ts";
-import { benchmarkFiles, type HubFiles } from "./benchmark-files.ts";
+import { benchmarkFiles, type HubFiles, recordRows } from "./benchmark-files.ts";
 import { columnNamed } from "./columns.ts";
 import { readTable, TABLE_ENDINGS, tableEnding } from "./formats/index.ts";
 import { strip } from "./python-text.ts";
@@ -52,6 +52,7 @@ export async function readBenchmark<Column extends string, Input, Gold>(
     });
   }
   const rows = withoutRepeats(whole);
+  recordRows(context, hub, data, rows.length, records.length - rows.length);
   if (data === undefined) notify(`Read ${counted(rows.length, "row")} from ${source}.`);
   if (whole.length < records.length)
     notify(`Left out ${counted(records.length - whole.length, "row")} with no question or no answer.`);

@@ -18,3 +18,12 @@ export function strip(text: string): string {
 export function words(text: string): string[] {
   return text.match(WORD) ?? [];
 }
+
+/** These two give their parts one by one, since a wrong program may have printed millions. */
+export function* eachWord(text: string): Generator<string> {
+  for (const [word] of text.matchAll(WORD)) yield word;
+}
+
+export function* eachLine(text: string): Generator<string> {
+  for (const [line] of text.matchAll(/(?<=^|\n)[^\n]*/g)) yield line;
+}

@@ -11,6 +11,8 @@ import { readRows } from "./table-rows.ts";
 export interface LoadContext {
   signal: AbortSignal;
   onProgress: OnProgress;
+  /** Keeps a fact that scores may depend on with the work. If it differs when the work resumes, the result says so. */
+  record?(name: string, fact: string): void;
 }
 
 export interface DataSource {

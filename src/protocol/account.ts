@@ -28,7 +28,7 @@ export class Account {
     this.costCap = maxCostUsd === undefined ? undefined : new CostCap(maxCostUsd);
   }
 
-  async open(folder: Folder): Promise<void> {
+  async open(folder: Folder, facts: Readonly<Record<string, string>>): Promise<void> {
     const journal = await folder.journal<Line>(FILES.account);
     for (const line of journal.earlier) {
       if ("notice" in line) this.#notices.add(line.notice);
@@ -36,6 +36,13 @@ export class Account {
     }
     this.#journal = journal;
     this.#folder = folder;
+    // No refusal, since an upgrade of Python must not cost the user a job.
+    for (const [name, then] of Object.entries(folder.manifest.task_facts ?? {})) {
+      if (facts[name] === undefined || facts[name] === then) continue;
+      this.onNotice(
+        `This work began with the ${name} ${then}, and went on with ${facts[name]}. Its scores may not compare.`,
+      );
+    }
   }
 
   readonly onPaid = (model: string, usage: Usage): void => {

@@ -41,6 +41,7 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
       cell_id: id,
       identity,
       endpoint_sha256: bench.endpointSha256,
+      task_facts: bench.cell.facts,
       bundle: storedBundle(bench.cell.seedBundle),
     };
     const out = settings.out ?? (await defaultFolder(`${identity.task}-run`, "run", manifest));
@@ -54,10 +55,9 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
 async function runRows(bench: Workbench, folder: Folder, rows: Row[], seed: number) {
   const runtime = bench.runtime("evaluation");
   const recorder = await openRecorder(bench, folder, { file: [FILES.records], phase: "run", runtime });
-  await bench.account.open(folder);
+  await bench.account.open(folder, bench.cell.facts);
   const candidate = candidateOf(bench.cell.seedBundle);
   const seeds = pairedSeeds(seed);
-  const scored = { rows: 0, total: 0 };
   let outages: PausedError[] = [];
 
   bench.meter.begin("run", rows.length);
@@ -69,10 +69,6 @@ async function runRows(bench: Workbench, folder: Folder, rows: Row[], seed: numb
     try {
       const record = await recorder.record(trial);
       if (!resumed) outages = [];
-      if (record.score !== null) {
-        scored.total += record.score;
-        bench.meter.score(scored.total / ++scored.rows);
-      }
       return record;
     } catch (error) {
       // Ctrl-C also ends the programs that a row needs, which is no outage.

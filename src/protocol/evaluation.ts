@@ -78,7 +78,7 @@ async function evaluate(
   const journalFile = [FILES.evaluations, `${id}.partial.jsonl`];
 
   let evaluation = await readSealed<Evaluation>(sealedFile);
-  if (evaluation) for (const { usage } of evaluation.records) bench.meter.rollout(usage, true);
+  if (evaluation) for (const record of evaluation.records) bench.meter.rollout(record, true);
   else {
     const runtime = bench.runtime("evaluation");
     const recorder = await openRecorder(bench, folder, { file: journalFile, phase, runtime });

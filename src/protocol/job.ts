@@ -114,6 +114,7 @@ function manifestOf(
     cell_id: digest(identity).slice(0, 24),
     identity,
     endpoint_sha256: bench.endpointSha256,
+    task_facts: bench.cell.facts,
     source_tables: tables,
     in_grid: tables.length > 0,
     protocol_conformant: tables.length > 0 && keepsToThePaper(settings, method, bench),

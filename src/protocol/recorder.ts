@@ -78,7 +78,7 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
     const { candidate, row, seed } = trial;
     const known = recalled(trial);
     if (known) {
-      bench.meter.rollout(known.usage, true);
+      bench.meter.rollout(known, true);
       return known;
     }
     const result = await rollout(options.runtime, candidate, row, seed).catch(async (error) => {
@@ -97,7 +97,7 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       tagged("run-result", { record: fresh, record_sha256: digest(fresh), ...options.annotate?.() }),
     );
     await options.onAttempt?.(trial, fresh);
-    bench.meter.rollout(fresh.usage, false);
+    bench.meter.rollout(fresh, false);
 
     return fresh;
   }

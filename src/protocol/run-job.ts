@@ -27,7 +27,7 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
     requireSeedsSafe(bench.cell.seedFiles, out);
     return inFolder(out, "job", plan.manifest, bench.meter.notify, async (folder) => {
-      await bench.account.open(folder);
+      await bench.account.open(folder, bench.cell.facts);
       const seeds =
         settings.preset === "paper"
           ? paperSeeds(settings.seed, cell.method, folder.manifest.cell_id, folder.manifest.condition_id)

@@ -8,6 +8,7 @@ import { type Client, createClient } from "../model/client.ts";
 import { buildCell, type Cell, teamDigest } from "../rollout/cell.ts";
 import { type Kit, withKit } from "../rollout/kit.ts";
 import type { Runtime } from "../rollout/meeting.ts";
+import { BUILT_IN_TASK } from "../tasks/find.ts";
 import { bundleDigest } from "../teams/bundle.ts";
 import { planTeam } from "../teams/team.ts";
 import { Account } from "./account.ts";
@@ -140,9 +141,22 @@ function identityOf(settings: SharedSettings, cell: Cell, { models, roleModels }
     seed_prompts_sha256: bundleDigest(cell.seedBundle),
     // The team is part of a key that every stored manifest has, so that adding one is noticed too.
     task_code_id: digest([cell.codeId, cell.task.contract, ...(team ? [team, ownModels] : [])]),
-    task_options_sha256: digest(scoringOptions(cell.task, cell.taskOptions)),
+    ...storedOptions(cell),
     evaluation_decoding: storedDecoding(taskDecoding(settings, models.task, "evaluation")),
   };
+}
+
+/**
+ * A user's options may hold a key, so only their digest is stored. A benchmark's are stored by name, which
+ * also lets a later release add one. Null stands for one that is not set, so that it is compared too.
+ */
+function storedOptions({ task, taskOptions, codeId }: Cell) {
+  if (!codeId.startsWith(BUILT_IN_TASK))
+    return { task_options_sha256: digest(scoringOptions(task, taskOptions)) };
+  const stored = (value: unknown = null) =>
+    typeof value === "string" && URL.canParse(value) ? digest(value) : value;
+  const all = Object.keys(task.options?.shape ?? {}).map((key) => [key, stored(taskOptions[key])]);
+  return { task_options: scoringOptions(task, Object.fromEntries(all)) };
 }
 
 export function scoringOptions(

@@ -49,6 +49,8 @@ export interface Cell extends Kit {
   seedBundle: Bundle;
   /** The files that the seed prompts were read from. */
   seedFiles: string[];
+  /** What the task recorded as it loaded. */
+  facts: Record<string, string>;
 }
 
 export async function buildCell(
@@ -63,7 +65,9 @@ export async function buildCell(
   const taskOptions = optionsOf(kit, choice);
   const { prompts, files } = await seedPrompts(kit, team, choice);
   await requireAskedRoles({ ...kit, team });
-  const rows = await loadRows(task, taskOptions, { signal, onProgress });
+  const facts: Cell["facts"] = {};
+  const record = (name: string, fact: string) => void Object.assign(facts, { [name]: fact });
+  const rows = await loadRows(task, taskOptions, { signal, onProgress, record });
   await requireKnownTools(team.roles, kit.toolbox, () => toolsOfRow({ ...kit, taskOptions }, at(rows, 0)));
   return {
     ...kit,
@@ -80,6 +84,7 @@ export async function buildCell(
     framework,
     seedBundle: { roles: prompts, demos: [], metadata: { source: "seed_prompts" } },
     seedFiles: files,
+    facts,
     rows,
   };
 }

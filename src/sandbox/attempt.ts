@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { homedir } from "node:os";
 import { sum } from "../base/lists.ts";
 import { type Backend, lastLine } from "./backend.ts";
 import { ALL_FILES_BYTES, FILE_BYTES, type Job, MOST_PROCESSES, type Outcome, pythonSource } from "./job.ts";
@@ -89,6 +88,8 @@ function outcomeIn(report: Buffer): Outcome | undefined {
     exitCode: Number(exitCode),
     stdout: report.toString("utf8", head.length, middle),
     // A traceback names Python's own files. It goes to a model, and into folders that people share.
-    stderr: report.toString("utf8", middle).replaceAll(`File "${homedir()}/`, 'File "~/'),
+    stderr: report
+      .toString("utf8", middle)
+      .replace(/File "\/[^"\n]{0,500}\/lib(?:64)?\/(?=python\d)/g, 'File "'),
   };
 }

@@ -6,6 +6,7 @@ import type { OnProgress } from "../base/progress.ts";
 export interface OpenContext {
   signal: AbortSignal;
   onProgress?: OnProgress;
+  record?(name: string, fact: string): void;
 }
 
 /** Makes one kind of sandbox ready, or throws the reason why it cannot. */

@@ -22,10 +22,11 @@ const BACKENDS: Record<SandboxName, OpenBackend> = {
   none: openBare,
 };
 
-/** Needs what ordinary programs need: files of the standard library, a thread and a folder to write in. */
-const PROBE = `import decimal, sys, threading
+/** Needs what ordinary programs need: files of the standard library, a thread and a folder to write in. It prints the version, and a checksum of what can be imported. */
+const PROBE = `import decimal, pkgutil, sys, threading, zlib
 open("probe", "w").close()
-threading.Thread(target=print, args=[sys.version.split()[0]]).start()`;
+modules = " ".join(sorted({module.name for module in pkgutil.iter_modules()}))
+threading.Thread(target=print, args=[sys.version.split()[0], f"{zlib.crc32(modules.encode()):08x}"]).start()`;
 const PROBE_LIMITS = { seconds: 30, memoryBytes: 2 ** 30, outputBytes: 2 ** 16 };
 const TRIES = 2;
 
@@ -37,7 +38,9 @@ export async function openSandbox(choice: SandboxName | undefined, context: Open
   for (const name of choice ? [choice] : SANDBOXES) {
     try {
       const backend = await BACKENDS[name](context);
-      const python = `Python ${await pythonVersion(backend, context.signal)}`;
+      const [version, modules] = (await probe(backend, context.signal)).split(" ");
+      const python = `Python ${version}`;
+      context.record?.("sandbox", `${name} (${python}, modules ${modules})`);
       const text =
         name === "none"
           ? `Code that a model writes runs on ${python} with no sandbox: it can reach your files and the network.`
@@ -58,7 +61,7 @@ export async function openSandbox(choice: SandboxName | undefined, context: Open
   });
 }
 
-async function pythonVersion(backend: Backend, signal: AbortSignal): Promise<string> {
+async function probe(backend: Backend, signal: AbortSignal): Promise<string> {
   const job = { command: ["python", "probe.py"], files: { "probe.py": PROBE }, limits: PROBE_LIMITS, signal };
   const outcome = await attempt(backend, job);
   if (outcome?.exitCode === 0) return outcome.stdout.trim();

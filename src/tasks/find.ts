@@ -5,6 +5,7 @@ import { isModulePath, loadModule } from "../base/modules.ts";
 
 /** Data files such as `team.yaml` are not compiled, so they are read from the source. */
 const BENCHMARKS = fileURLToPath(new URL("../../src/tasks/benchmarks", import.meta.url));
+export const BUILT_IN_TASK = "built-in:";
 const ENTRY_FILES = ["task.ts", "task.js", "task.mts", "task.mjs"];
 
 export interface TaskCode {
@@ -27,8 +28,8 @@ export function benchmarkNames(): string[] {
 export async function findTaskCode(name: string): Promise<TaskCode | undefined> {
   if (benchmarkNames().includes(name)) {
     const { default: value } = await import(/* @vite-ignore */ `./benchmarks/${name}/task.ts`);
-    // Not a digest of the code, or no release could resume the work of another.
-    return { value, name, folder: join(BENCHMARKS, name), codeId: `built-in:${name}` };
+    // Not a digest of the code, or no release could resume the work of another. One that corrects a scorer must change it.
+    return { value, name, folder: join(BENCHMARKS, name), codeId: BUILT_IN_TASK + name };
   }
   const inFolder = ENTRY_FILES.map((file) => join(name, file)).find((path) => existsSync(path));
   const path = inFolder ?? name;

@@ -5,9 +5,9 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import { apps } from "../../src/tasks/benchmarks/apps/problems.ts";
 import { liveCodeBench } from "../../src/tasks/benchmarks/lcb/problems.ts";
 import { LCB_PROGRAMS } from "../support/code-programs.ts";
-import { appsRow, block, jsonLines, lcbRow, pickled, rowsFile, startHub } from "../support/code-rows.ts";
+import { appsRow, asLines, block, lcbRow, pickled, rowsFile, serveFiles } from "../support/code-rows.ts";
 import { ROOT, teamtune } from "../support/command.ts";
-import { contentsOf, readLines, tempDir } from "../support/files.ts";
+import { contentsOf, readJson, readLines, tempDir } from "../support/files.ts";
 import { subtasksFor, TOPOLOGIES } from "../support/golden.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { installSandbox, processesWith, python, standIns } from "../support/sandbox-programs.ts";
@@ -60,8 +60,8 @@ describe("on real rows", () => {
     const rows = lcbRows.map((row) =>
       row.private_test_cases === "[]" ? { ...row, private_test_cases: pickled(row.public_test_cases) } : row,
     );
-    const files = liveCodeBench.hub.files.map((file, n) => [file, jsonLines(rows.slice(2 * n, 2 * n + 2))]);
-    return startHub(liveCodeBench.hub, Object.fromEntries(files));
+    const files = liveCodeBench.hub.files.map((file, n) => [file, asLines(rows.slice(2 * n, 2 * n + 2))]);
+    return serveFiles(liveCodeBench.hub, Object.fromEntries(files));
   }
 
   /** With `id` for `problem_id`, as in the Hub's raw file. */
@@ -69,7 +69,7 @@ describe("on real rows", () => {
     const rows = appsRows
       .filter(({ split }) => split === "test")
       .map(({ problem_id: id, ...row }) => ({ id, ...row }));
-    return startHub(apps.hub, { "test.jsonl": jsonLines(rows) });
+    return serveFiles(apps.hub, { "test.jsonl": asLines(rows) });
   }
 
   test("lcb: right programs pass, by stdin and by call, and the others fail", async () => {
@@ -324,4 +324,16 @@ test("only a job under --preset paper stops at three tests, and its result says 
     baseline_mean: 1,
     notices: [expect.stringContaining("--max-tests-per-row 3")],
   });
+});
+
+test("a program may raise its own limit on the stack, and the folder names the sandbox", async () => {
+  const program = `import resource\nresource.setrlimit(resource.RLIMIT_STACK, (2**29, resource.getrlimit(resource.RLIMIT_STACK)[1]))\nprint(resource.getrlimit(resource.RLIMIT_STACK)[1])`;
+  const outside = python("import resource; print(resource.getrlimit(resource.RLIMIT_STACK)[1])");
+  const { result } = await play("lcb", () => block(program), {
+    data: rowsFile(lcbRow("a", [["", outside]])),
+  });
+  expect(result.mean).toBe(1);
+  expect(readJson(result.out, "run.json").task_facts.sandbox).toMatch(
+    /^bubblewrap \(Python 3[\d.]+, modules \w{8}\)$/,
+  );
 });

@@ -1,14 +1,11 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { deflateSync } from "node:zlib";
-import { onTestFinished, vi } from "vitest";
 import { fenced } from "../../src/base/text.ts";
-import { tempDir, tempFile } from "./files.ts";
+import { isolateHub, startDataHub } from "./data-hub.ts";
+import { tempFile } from "./files.ts";
 
 export const block = (program) => fenced(program, "python");
-export const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
-export const rowsFile = (...rows) => tempFile("rows.jsonl", jsonLines(rows));
+export const asLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+export const rowsFile = (...rows) => tempFile("rows.jsonl", asLines(rows));
 export const packed = (...parts) =>
   deflateSync(Buffer.concat(parts.map((part) => Buffer.from(part)))).toString("base64");
 
@@ -40,29 +37,8 @@ export const appsRow = (id, suite, fields = {}) => ({
   ...fields,
 });
 
-/** A Hub on loopback that holds one data set at one commit. Gives the paths that it was asked for. */
-export async function startHub({ repo, revision }, files) {
-  const asked = [];
-  const tree = Object.entries(files).map(([path, content]) => ({
-    type: "file",
-    path,
-    size: Buffer.byteLength(content),
-    oid: createHash("sha1").update(path).update(content).digest("hex"),
-  }));
-  const server = createServer((request, response) => {
-    const { pathname } = new URL(request.url, "http://hub");
-    asked.push(pathname);
-    const body =
-      pathname === `/api/datasets/${repo}/tree/${revision}`
-        ? JSON.stringify(tree)
-        : files[pathname.replace(`/datasets/${repo}/resolve/${revision}/`, "")];
-    response.writeHead(body === undefined ? 404 : 200).end(body);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  for (const name of ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HF_HUB_OFFLINE"])
-    vi.stubEnv(name, undefined);
-  vi.stubEnv("HF_HOME", tempDir());
-  vi.stubEnv("HF_ENDPOINT", `http://127.0.0.1:${server.address().port}`);
-  return asked;
+/** Serves a data set at its pinned commit. Gives the requests that the Hub gets. */
+export async function serveFiles({ repo, revision }, files) {
+  isolateHub();
+  return (await startDataHub(repo, { [revision]: files })).requests;
 }

@@ -86,9 +86,14 @@ export function golden(name, options, grid, script) {
       const outcome = all.method
         ? jobOutcome(await optimize(all))
         : rowOutcome(await run({ ...all, limit: 1 }));
-      const bodies = server.requests.map(({ body }) => JSON.stringify(body));
+      // Members that work at once may arrive in any order.
+      const bodies = server.requests
+        .map(({ body }) => JSON.stringify(body))
+        .sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
       const digest = createHash("sha256").update(bodies.join("\n")).digest("hex").slice(0, 12);
-      const fresh = server.requests.flatMap(linesOf).filter((line) => seen.size < seen.add(line).size);
+      const fresh = bodies
+        .flatMap((body) => linesOf(JSON.parse(body)))
+        .filter((line) => seen.size < seen.add(line).size);
       pages.push(
         [
           `## ${Object.values(cell).join(" ")}: ${bodies.length} requests, ${digest}`,

@@ -13,6 +13,7 @@ export interface Manifest {
   cell_id: string;
   identity: object;
   endpoint_sha256: string;
+  task_facts?: Record<string, string>;
 }
 
 const RUNS = "runs";

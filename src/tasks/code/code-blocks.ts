@@ -6,10 +6,10 @@ const STOP_WORD = "TERMINATE";
 export function candidatePrograms(reply: string): string[] {
   const blocks = fencedBlocks(reply).reverse();
   return [
-    ...blocks.filter(({ label }) => label === "python" || label === "py"),
+    ...blocks.filter(({ label }) => /^(py|python3?)$/.test(label)),
     ...blocks.filter(({ label }) => label === ""),
   ]
-    .map(({ code }) => strip(code))
+    .map(({ code }) => strip(dedented(code)))
     .filter((code) => /^[^{[]/.test(code));
 }
 
@@ -24,25 +24,44 @@ function fencedBlocks(reply: string): { label: string; code: string }[] {
     }
     const bare = line.replace(STOP_WORD, "").trimEnd();
     if (bare === "" && line.includes(STOP_WORD)) continue;
-    const isClosing = bare.endsWith(open.fence);
+    const afterFence = bare.trimStart().startsWith(open.fence)
+      ? bare.trimStart().replace(/^`+/, "")
+      : undefined;
     // Models also close a block at the end of its last line.
-    const kept = isClosing ? bare.slice(0, bare.lastIndexOf(open.fence)).replace(/(?<!`)`+$/, "") : line;
+    const isClosing = afterFence !== undefined || bare.endsWith(open.fence);
+    const kept = isClosing ? bare.slice(0, bare.indexOf(open.fence)) : line;
     // A block inside a list is indented with its fence.
-    open.lines.push(kept.slice(Math.min(open.indent, kept.length - kept.trimStart().length)));
+    open.lines.push(kept.slice(Math.min(open.indent, indentOf(kept))));
     if (!isClosing) continue;
     blocks.push({ label: open.label, code: open.lines.join("\n") });
-    open = undefined;
+    // A fence that names a language starts afresh, after a draft that was never closed.
+    open = /^\w+$/.test(afterFence ?? "") ? openedBy(bare) : undefined;
   }
   return blocks;
 }
 
 function openedBy(line: string) {
-  const [, lead, fence, info] = /^([^`]*)(`{3,})([^`]*)$/.exec(line) ?? [];
-  if (lead === undefined || fence === undefined || info === undefined) return undefined;
+  const [lead, fence, info, ...others] = line.split(/(`{3,})/);
+  if (lead === undefined || fence === undefined || info === undefined || others.length > 0) return undefined;
   const [label = "", ...more] = info.trim().toLowerCase().split(/\s+/);
-  // After prose, a fence opens a block only if it ends the line and names a language.
-  if (lead.trim() !== "" && (more.length > 0 || !/^\w+$/.test(label))) return undefined;
-  return { indent: lead.length - lead.trimStart().length, fence, label, lines: [] };
+  // After prose, a fence opens a block only if it ends the line, and names a language or follows a colon.
+  const isAnnounced =
+    more.length === 0 && (/^\w+$/.test(label) || (label === "" && lead.trimEnd().endsWith(":")));
+  if (lead.trim() !== "" && !isAnnounced) return undefined;
+  return { indent: indentOf(lead), fence, label, lines: [] };
+}
+
+function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}
+
+function dedented(code: string): string {
+  const lines = code.split("\n");
+  const common = lines.reduce(
+    (least, line) => (line.trim() === "" ? least : Math.min(least, indentOf(line))),
+    Infinity,
+  );
+  return lines.map((line) => line.slice(common)).join("\n");
 }
 
 /** Empty lines and the ends of lines aside. Indentation is meaning, and so may be a space in a string. */

@@ -7,7 +7,7 @@ import { digest, sha256 } from "../../base/digest.ts";
 import { messageOf, SetupError } from "../../base/errors.ts";
 import { unreadable } from "../../base/files.ts";
 import { counted, flagOf } from "../../base/text.ts";
-import { benchmarkFiles } from "../../data/benchmark-files.ts";
+import { benchmarkFiles, recordRows } from "../../data/benchmark-files.ts";
 import type { Row } from "../../data/row.ts";
 import type { LoadContext } from "../../data/source.ts";
 import { objectAt, objectsIn, type Place } from "./json-lines.ts";
@@ -57,6 +57,8 @@ export async function loadProblems(
       mend: `Give rows of ${set.hub.repo}.`,
     });
   context.onProgress({ kind: "notice", text: `Read ${counted(rows.length, "row")} from ${source}.${left}` });
+
+  recordRows(context, set.hub, data, rows.length, dropped);
 
   const filters = Object.entries(wanted).filter(([, value]) => value !== undefined);
   const kept = rows.filter(({ tags }) => filters.every(([tag, value]) => tags[tag] === value));

@@ -1,42 +1,42 @@
-import { rstrip, strip, words } from "../../../data/python-text.ts";
+import { pairwise } from "../../../base/lists.ts";
+import { eachLine, eachWord, rstrip, strip } from "../../../data/python-text.ts";
 import type { Verdict } from "../../code/problem.ts";
 import { hashKey, isEqual, readJsonValue, readLiteral, type Value } from "../../code/python-values.ts";
 
 const FLOAT = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 export function compareOutput(actual: string, expected: string): Verdict {
-  const tidy = (text: string) => strip(text).split("\n").map(rstrip).join("\n");
-  if (tidy(actual) === tidy(expected)) return "pass";
-  const numbers = (text: string) => words(text).map((word) => (FLOAT.test(word) ? Number(word) : Number.NaN));
-  return areClose(numbers(actual), numbers(expected)) ? "lenient" : "fail";
+  if (pairwise(eachLine(strip(actual)), eachLine(strip(expected)), (a, b) => rstrip(a) === rstrip(b)))
+    return "pass";
+  const number = (word: string) => (FLOAT.test(word) ? Number(word) : Number.NaN);
+  return pairwise(eachWord(actual), eachWord(expected), (a, b) => isClose(number(a), number(b)))
+    ? "lenient"
+    : "fail";
 }
 
 export function compareResult(actualJson: string, expectedJson: string): Verdict {
   const actual = readJsonValue(actualJson);
   if (actual === undefined) return "fail";
-  const accepted = readingsOf(readJsonValue(expectedJson) ?? null);
-  if (accepted.some((expected) => isEqual(actual, expected))) return "pass";
+  const readings = readingsOf(readJsonValue(expectedJson) ?? null);
+  // The data set often wraps a result in a list of one. The rules on sets would pass any order of what is inside.
+  const items = readings.flatMap((value) => (Array.isArray(value) && value.length === 1 ? value : []));
+  if ([...readings, ...items].some((expected) => isEqual(actual, expected))) return "pass";
   const isNear = (expected: Value) =>
-    areClose(flatNumbers(actual), flatNumbers(expected)) ||
+    (flatNumbers(expected).length > 0 && pairwise(flatNumbers(actual), flatNumbers(expected), isClose)) ||
     sameSet(actual, expected, hashKey) ||
     sameSet(actual, expected, roundedKey);
-  return accepted.some(isNear) ? "lenient" : "fail";
+  return readings.some(isNear) ? "lenient" : "fail";
 }
 
-/** The data set often spells a result inside a string, or wraps it in a list of one. */
+/** The data set often spells a result inside a string. */
 function readingsOf(stored: Value): Value[] {
   const spelled = typeof stored === "string" ? [readJsonValue(stored), readLiteral(stored)] : [];
-  return [stored, ...spelled.filter((value) => value !== undefined).slice(0, 1)].flatMap((value) =>
-    Array.isArray(value) && value.length === 1 ? [value, ...value] : [value],
-  );
+  return [stored, ...spelled.filter((value) => value !== undefined).slice(0, 1)];
 }
 
 /** What is no number is NaN here, and so close to nothing. */
-function areClose(actual: number[], expected: number[]): boolean {
-  const isClose = (target: number, index: number) =>
-    Number.isFinite(target) &&
-    Math.abs((actual[index] ?? Number.NaN) - target) <= 1e-6 + 1e-5 * Math.abs(target);
-  return expected.length > 0 && actual.length === expected.length && expected.every(isClose);
+function isClose(actual: number, expected: number): boolean {
+  return Number.isFinite(expected) && Math.abs(actual - expected) <= 1e-6 + 1e-5 * Math.abs(expected);
 }
 
 function numberOf(value: Value): number {

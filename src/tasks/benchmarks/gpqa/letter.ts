@@ -2,14 +2,17 @@
 
 const GAP = String.raw`(?:\s{1,20}is\b)?[:\s]{0,200}`;
 /** Brackets and LaTeX, as in `(B)`, `$B$` and `\boxed{\text{B}}`. */
-const WRAPPING = String.raw`(?:[(\[{<$] ?|\\[(\[] ?|\\[a-z]{1,8}\{ ?){0,5}`;
+const WRAPPING = String.raw`(?:[(\[{<$"'“‘] ?|\\[(\[] ?|\\[a-z]{1,8}\{ ?){0,5}`;
 /** It stands alone, and is not the contract's own "A-D". */
 const LETTER = String.raw`${WRAPPING}(?<letter>[a-d])(?![\p{L}\p{N}]|-d\b)(?=(?<lineEnd>[)\]}>$\\. \t]{0,12}$)|)`;
+
+/** On the line after its label, "A catalyst" is no letter. */
+const ALONE = String.raw`(?:option |choice )?${WRAPPING}[a-d](?:[).]|[\]}>$\\"'”’ \t]{0,12}$)`;
 
 /** The first rule with a match decides, by its last match. */
 const RULES = [
   ...[
-    String.raw`^[ \t>#-]{0,12}(?:final )?answer ?:[ \t]{0,200}`,
+    String.raw`^[ \t>#-]{0,12}(?:final )?answer ?[:：](?:[ \t]{0,200}|\s{1,200}(?=${ALONE}))(?:(?:option|choice) )?`,
     String.raw`\banswer\b${GAP}`,
     String.raw`\\boxed\{ ?`,
     String.raw`\b(?:option|choice)\b${GAP}`,

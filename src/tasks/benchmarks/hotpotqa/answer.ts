@@ -7,13 +7,17 @@ import type { Reply } from "../../transcript.ts";
 const ASCII_PUNCTUATION = /[!-/:-@[-`{-~]/g;
 /** Python's `\b` knows every script, so the "a" of "aïda" is no article. */
 const ARTICLE = /(?<![\p{L}\p{N}])(?:an?|the)(?![\p{L}\p{N}])/gu;
+const RESTATED_LABEL = /^the (?:final )?answer is:? /i;
+/** Its braces are punctuation, and go with the rest of that. */
+const LATEX_WRAPPER = /\\(?:boxed|text(?:bf)?|math(?:bf|rm))(?=\{)/g;
 /** These get no partial credit. */
 const CLOSED_ANSWERS = ["yes", "no", "noanswer"];
 
 export function shortAnswer(reply: Reply): string | undefined {
   const lines = linesOf(withoutStopWord(reply));
   // The last line of unfinished work is not its result.
-  const stated = labelledAnswer(lines) ?? (reply.ending === "cut_off" ? undefined : lines.at(-1));
+  const found = labelledAnswer(lines) ?? (reply.ending === "cut_off" ? undefined : lines.at(-1));
+  const stated = found?.replace(RESTATED_LABEL, "").replace(LATEX_WRAPPER, "");
   const from = stated?.search(/[^\s*]/) ?? -1;
   return from < 0 ? undefined : /^.*[^\s*.,]/s.exec(stated?.slice(from) ?? "")?.[0];
 }

@@ -7,7 +7,7 @@ import { ANSWER_CONTRACT, answerLine } from "../../answer-line.ts";
 import { shown } from "../../scorers/scoring.ts";
 import { verdict } from "../../scorers/short-answer.ts";
 import { defineTask } from "../../task.ts";
-import { liveWiki } from "../../tools/wikipedia/live.ts";
+import { liveWiki, requireWiki } from "../../tools/wikipedia/live.ts";
 import { offlineWiki } from "../../tools/wikipedia/offline.ts";
 import { serviceOf, WIKIPEDIA_OPTIONS } from "../../tools/wikipedia/options.ts";
 import { WIKIPEDIA_TOOLS, wikipediaTools } from "../../tools/wikipedia/tools.ts";
@@ -30,10 +30,9 @@ export default defineTask({
       .meta(about("mode", "live, or offline to search each row's own paragraphs")),
     ...WIKIPEDIA_OPTIONS,
   }),
-  load(options, context) {
+  async load(options, context) {
     const isOffline = options.wikipedia === "offline";
-    // A missing contact is told now, before any download or paid call.
-    if (!isOffline) serviceOf(options);
+    if (!isOffline) await requireWiki(serviceOf(options), context.signal);
     return readBenchmark(
       {
         hub: HUB,

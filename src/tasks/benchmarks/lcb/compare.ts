@@ -1,4 +1,5 @@
-import { strip, words } from "../../../data/python-text.ts";
+import { pairwise } from "../../../base/lists.ts";
+import { eachLine, eachWord, strip } from "../../../data/python-text.ts";
 import type { Verdict } from "../../code/problem.ts";
 import { isEqual, readJsonValue } from "../../code/python-values.ts";
 
@@ -6,20 +7,16 @@ const DECIMAL = /^([+-]?)(?:(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,18}))?|(inf
 
 /** Line by line: equal, or the same decimal numbers. There is no tolerance. */
 export function compareOutput(actual: string, expected: string): Verdict {
-  return pairwise(strip(actual).split("\n"), strip(expected).split("\n"), sameLine) ? "pass" : "fail";
+  return pairwise(eachLine(strip(actual)), eachLine(strip(expected)), sameLine) ? "pass" : "fail";
 }
 
 export function compareResult(actual: string, expected: string): Verdict {
   return isEqual(readJsonValue(actual), readJsonValue(expected)) ? "pass" : "fail";
 }
 
-function pairwise(a: string[], b: string[], isSame: (a: string, b: string) => boolean): boolean {
-  return a.length === b.length && a.every((item, index) => isSame(item, b[index] ?? ""));
-}
-
 function sameLine(a: string, b: string): boolean {
   const sameNumber = (x: string, y: string) => (decimalKey(x) ?? false) === decimalKey(y);
-  return strip(a) === strip(b) || pairwise(words(a), words(b), sameNumber);
+  return strip(a) === strip(b) || pairwise(eachWord(a), eachWord(b), sameNumber);
 }
 
 /** Equal for words that Python's `Decimal` holds equal. Undefined for one that is no number. */

@@ -17,3 +17,8 @@ export function liveWiki(service: Service, signal: AbortSignal): Wiki {
     },
   };
 }
+
+/** A wrong address should be told at once, and before any model is paid to ask it. */
+export async function requireWiki(service: Service, signal: AbortSignal): Promise<void> {
+  await (await import("./requests.ts")).askWiki(service, { titles: "Main Page" }, signal, 1);
+}

@@ -28,6 +28,7 @@ export async function askWiki(
   service: Service,
   query: Record<string, string>,
   signal: AbortSignal,
+  retries = RETRIES,
 ): Promise<Page[]> {
   const path = join(cacheDir(), "wikipedia", `${digest([service.url, query])}.json`);
   const lane = lanes.get(service.url) ?? new Lane();
@@ -37,7 +38,7 @@ export async function askWiki(
   async function askInTurn(): Promise<Page[]> {
     // Those that queued behind a request that gave up would each spend as long on the same failure.
     if (lane.outage !== earlierOutage) throw lane.outage;
-    const pages = await persist({ place: service.url, retries: RETRIES, signal }, async (signal) => {
+    const pages = await persist({ place: service.url, retries, signal }, async (signal) => {
       const waitMs = lane.lastSentMs + 60_000 / service.requestsPerMinute - performance.now();
       if (waitMs > 0) await sleep(waitMs, undefined, { signal });
       lane.lastSentMs = performance.now();
