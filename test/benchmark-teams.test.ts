@@ -7,7 +7,7 @@ import { contentsOf, readJson, tempDir, tempFile } from "./support/files.ts";
 import { REPORTS, subtasksFor, TOPOLOGIES } from "./support/golden.ts";
 import { listen } from "./support/listen.ts";
 import { startModelServer } from "./support/model-server.ts";
-import { oneSum } from "./support/sums.ts";
+import { add, oneSum, roleIn, toolsIn } from "./support/sums.ts";
 
 test("each published task has the reference's 25 roles, and its prompts need no rows", async () => {
   const out = tempDir();
@@ -150,4 +150,14 @@ test("the last word of a run's progress has its whole mean", async () => {
     onProgress: ({ done, score }) => done === 2 && seen.push(score),
   });
   expect(seen).toEqual([0.5]);
+});
+
+test("a team file with no roles adds its tools to the benchmark's own roles", async () => {
+  const options = {
+    topology: "sequential_r2",
+    team: { tools: [add] },
+    taskOptions: { data: jsonLines(invented("math", 1)) },
+  };
+  const { requests } = await runBenchmark("math", () => "\\boxed{1}", options);
+  expect([roleIn(requests[0]), toolsIn(requests[0])]).toEqual(["computer", ["calculator", "add"]]);
 });

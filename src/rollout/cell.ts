@@ -1,6 +1,4 @@
-import { join } from "node:path";
 import { z } from "zod";
-import { digest } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
 import { at } from "../base/lists.ts";
 import type { OnProgress } from "../base/progress.ts";
@@ -13,16 +11,11 @@ import { loadRows } from "../tasks/load-rows.ts";
 import { askTask, TaskFault } from "../tasks/task-fault.ts";
 import type { Tool } from "../tasks/tool.ts";
 import type { Bundle } from "../teams/bundle.ts";
-import { composePrompts, folderOfPrompts, promptFile, readPrompts } from "../teams/seed-prompts.ts";
+import { requireKnownTools } from "../teams/role-tools.ts";
+import { type PromptChoice, seedPrompts } from "../teams/seed-prompts.ts";
 import type { TeamPlan } from "../teams/team.ts";
-import { requireKnownTools } from "../teams/toolbox.ts";
 import type { Kit } from "./kit.ts";
 import { requireAskedRoles } from "./rehearsal.ts";
-
-export interface PromptChoice {
-  prompt?: string;
-  prompts?: string;
-}
 
 export interface CellChoice extends PromptChoice {
   taskOptions: Record<string, unknown>;
@@ -106,34 +99,6 @@ export function requireToolsOf(
   });
 }
 
-export async function seedPrompts({ task, toolbox }: Kit, team: TeamPlan, { prompt, prompts }: PromptChoice) {
-  const composed = composePrompts(team, prompt ?? task.prompt, toolbox);
-  if (prompts === undefined) {
-    if (prompt !== undefined && team.roles.every((role) => role.prompt)) {
-      throw new SetupError({
-        problem: "--prompt would go unused, since the team file gives every role a prompt.",
-        mend: "Leave it out.",
-      });
-    }
-    return { prompts: composed, files: team.roles.flatMap((role) => role.promptFile || []) };
-  }
-  if (prompt !== undefined) {
-    throw new SetupError({
-      problem: "--prompt and --prompts both give the prompts.",
-      mend: "Leave one out.",
-    });
-  }
-  const folder = folderOfPrompts(team, [
-    prompts,
-    join(prompts, "prompts"),
-    join(prompts, team.topology.name, task.name),
-  ]);
-  return {
-    prompts: await readPrompts(team, folder, composed),
-    files: team.roles.map(({ name }) => promptFile(folder, name)),
-  };
-}
-
 /** To be looked at and not run, since their workspace is closed again. */
 export async function toolsOfRow(
   { task, taskOptions, signal }: Pick<Cell, "task" | "taskOptions" | "signal">,
@@ -151,17 +116,4 @@ export async function toolsOfRow(
       cause,
     });
   }
-}
-
-/** All that shapes a team's work and that neither its names nor its prompts tell. Undefined for a generic team. */
-export function teamDigest({ team, file, toolbox }: Cell): string | undefined {
-  const { roles, topology, rounds, reportHints } = team;
-  const isGeneric =
-    !file && !topology.codeId && rounds === (topology.rounds ?? 1) && !roles.some(({ maxCalls }) => maxCalls);
-  if (isGeneric) return undefined;
-  const described = roles.map(({ place: _place, prompt: _prompt, promptFile: _file, model, ...role }) => ({
-    ...role,
-    model: model?.name,
-  }));
-  return digest([described, topology.codeId, rounds, reportHints, toolbox.codeIds]);
 }

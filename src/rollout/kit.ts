@@ -8,11 +8,12 @@ export interface KitChoice extends TaskChoice {
   team?: string | TeamDefinition;
 }
 
-/** A task with its team file and tools: all that is the same for every topology, and needs no rows. */
+/** A task with its team files and tools: all that is the same for every topology, and needs no rows. */
 export interface Kit {
   task: Task;
   codeId: string;
-  file: TeamFile | undefined;
+  /** The user's, then the task's. */
+  files: TeamFile[];
   toolbox: Toolbox;
   signal: AbortSignal;
 }
@@ -26,14 +27,10 @@ export async function withKit<Result>(
   const { task, codeId } = await resolveTask(choice);
   const ofTask = task.team === undefined ? undefined : await readTeamFile(task.team, "task");
   const own = choice.team === undefined ? undefined : await readTeamFile(choice.team, "user");
-  const file = own ? { ...own, reports: own.reports ?? ofTask?.reports } : ofTask;
-  const toolbox = await openToolbox(
-    task,
-    [ofTask, own].filter((one) => one !== undefined),
-    signal,
-  );
+  const files = [own, ofTask].filter((file) => file !== undefined);
+  const toolbox = await openToolbox(task, files.toReversed(), signal);
   try {
-    return await work({ task, codeId, file, toolbox, signal });
+    return await work({ task, codeId, files, toolbox, signal });
   } finally {
     await toolbox.close();
   }

@@ -6,8 +6,8 @@ import type { Reply } from "../tasks/transcript.ts";
 import { agentsOf, byRole, silence, systemPrompt } from "../teams/agents.ts";
 import { render } from "../teams/formats/format.ts";
 import { FORMATS } from "../teams/formats/index.ts";
+import { toolsOf } from "../teams/role-tools.ts";
 import type { TeamPlan } from "../teams/team.ts";
-import { toolsOf } from "../teams/toolbox.ts";
 import type { Agent, Outcome, Team, Turn, TurnOptions } from "../teams/topology.ts";
 import type { Kit } from "./kit.ts";
 

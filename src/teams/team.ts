@@ -1,5 +1,4 @@
 import { SetupError } from "../base/errors.ts";
-import { isModulePath } from "../base/modules.ts";
 import { fold, quote } from "../base/text.ts";
 import type { Place } from "../base/yaml-file.ts";
 import type { ModelChoice } from "../model/address.ts";
@@ -8,9 +7,10 @@ import type { TeamFile } from "./file/read.ts";
 import { rolesFromFile, sectionFor } from "./file/roles.ts";
 import { seatsOf } from "./file/roster.ts";
 import { RoleName } from "./file/schema.ts";
+import { topologyOf } from "./file/topology.ts";
 import type { ReportHints } from "./formats/format.ts";
 import type { FormatName } from "./formats/index.ts";
-import { resolveTopology, TOPOLOGIES, type Topology } from "./topologies/index.ts";
+import { resolveTopology, type Topology } from "./topologies/index.ts";
 import type { Role } from "./topology.ts";
 
 /** A role with what only a team file can say of it. */
@@ -46,67 +46,35 @@ export interface TeamChoice {
   communication?: FormatName;
 }
 
-export async function planTeam(choice: TeamChoice, file?: TeamFile): Promise<TeamPlan> {
-  const filesOwn = file && (await topologyOf(file));
-  const topology = choice.topology
-    ? await resolveTopology(choice.topology)
-    : (filesOwn ?? (await resolveTopology("single")));
+/** Each choice falls to the first of `files` that makes it: the user's, then the task's. */
+export async function planTeam(choice: TeamChoice, files: readonly TeamFile[] = []): Promise<TeamPlan> {
+  const theirOwn = await Promise.all(files.map(topologyOf));
+  const topology =
+    (!choice.topology && theirOwn.find(Boolean)) || (await resolveTopology(choice.topology ?? "single"));
   // A lone agent ignores what is about teams, so that one set of flags can serve a whole grid.
   const isLone = topology.sizes.max === 1;
   const size = isLone ? undefined : choice.teamSize;
-  const section = file && sectionFor(file, topology.name, topology.name === filesOwn?.name);
-  const roles =
-    file && section?.roles ? await rolesFromFile(file, section, topology, size) : ownRoles(topology, size);
+  const all = files.map((file, index) =>
+    sectionFor(file, topology.name, topology.name === theirOwn[index]?.name),
+  );
+  const section = all.find(({ roles }) => roles);
+  // A task's limits are for its own roles.
+  const sections = section ? all.slice(0, all.indexOf(section) + 1) : all;
+  const first = (key: "max_calls" | "rounds") => sections.find((one) => one[key] !== undefined)?.[key];
+  const roles = section ? await rolesFromFile(section, topology, size) : ownRoles(topology, size);
   requireSoundNames({ roles, topology });
   return {
     topology,
     size: seatsOf(roles),
     roles: roles.map((role) => ({
       ...role,
-      maxCalls: choice.maxCalls ?? role.maxCalls ?? section?.max_calls,
+      maxCalls: choice.maxCalls ?? role.maxCalls ?? first("max_calls"),
     })),
-    rounds: topology.rounds === undefined ? 1 : (choice.rounds ?? section?.rounds ?? topology.rounds),
+    rounds: topology.rounds === undefined ? 1 : (choice.rounds ?? first("rounds") ?? topology.rounds),
     format: (!isLone && choice.communication) || "freeform",
-    place: section?.roles && section.place(),
-    reportHints: file?.reports ?? { tags: [], fields: [] },
+    place: section?.place(),
+    reportHints: files.find(({ reports }) => reports)?.reports ?? { tags: [], fields: [] },
   };
-}
-
-/** The topology that a file names, or that its roles imply. */
-async function topologyOf({
-  topology,
-  topologies = {},
-  roles,
-  owner,
-  place,
-  locate,
-}: TeamFile): Promise<Topology | undefined> {
-  const listed = Object.keys(topologies);
-  const mistyped = listed.find((name) => !Object.hasOwn(TOPOLOGIES, name));
-  if (mistyped !== undefined) {
-    throw new SetupError({
-      problem: `${place("topologies", mistyped)}: there is no such topology.`,
-      mend: `Choose one of: ${Object.keys(TOPOLOGIES).join(", ")}.`,
-    });
-  }
-  const implied = roles
-    ? seatsOf(Object.values(roles)) === 1
-      ? "single"
-      : "sequential"
-    : owner === "user"
-      ? listed[0]
-      : undefined;
-  const choice = topology ?? implied;
-  if (choice === undefined) return undefined;
-  const located =
-    typeof choice !== "string"
-      ? choice
-      : isModulePath(choice)
-        ? locate(choice)
-        : fold(choice).replace(/[- ]/g, "_");
-  return resolveTopology(located).catch(({ problem, mend }: SetupError) => {
-    throw new SetupError({ problem: `${place("topology")}: ${problem}`, mend });
-  });
 }
 
 function ownRoles({ name, roles, sizes }: Topology, size = sizes.usual): TeamRole[] {

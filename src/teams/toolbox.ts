@@ -1,4 +1,3 @@
-import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { digest } from "../base/digest.ts";
 import { messageOf, SetupError } from "../base/errors.ts";
@@ -8,8 +7,6 @@ import { quote } from "../base/text.ts";
 import type { Task } from "../tasks/task.ts";
 import { type Tool, type ToolLabel, toolSpec } from "../tasks/tool.ts";
 import type { TeamFile } from "./file/read.ts";
-import type { TeamRole } from "./team.ts";
-import type { Role } from "./topology.ts";
 
 /** The tools that a team has on every row: the task's, then those of the team files. */
 export interface Toolbox {
@@ -123,42 +120,4 @@ function requireSchema(tool: Tool, place: string): void {
       cause,
     });
   }
-}
-
-/** Those of `tools` that a role may use. */
-export function toolsOf(
-  { tools: names }: Role,
-  { servers }: Pick<Toolbox, "servers">,
-  tools: readonly Tool[],
-): Tool[] {
-  const allowed = names?.flatMap((name) => servers.get(name) ?? name);
-  return tools.filter(({ name }) => allowed?.includes(name) ?? true);
-}
-
-/** `ofRow` gives the tools that come with a row. It is asked only about a name that is not known without it. */
-export async function requireKnownTools(
-  roles: readonly TeamRole[],
-  { labels, servers }: Toolbox,
-  ofRow: () => Promise<readonly Tool[]>,
-): Promise<void> {
-  const known = [...labels.map(({ name }) => name), ...servers.keys()];
-  const unknownIn = (role: Role) => role.tools?.find((name) => !known.includes(name));
-  if (!roles.some(unknownIn)) return;
-  known.push(...(await ofRow()).flatMap(({ name }) => (known.includes(name) ? [] : name)));
-  const role = roles.find(unknownIn);
-  const name = role && unknownIn(role);
-  if (!role || !name) return;
-  throw new SetupError({
-    problem: `${role.place?.("tools") ?? `In the role ${role.name}`}: there is no tool ${quote(name)}.`,
-    mend:
-      known.length > 0
-        ? `Did you mean ${closest(name, known)}? The tools are: ${known.join(", ")}.`
-        : "The task has none. List a module under tools, or a server under mcp, at the top of the team file.",
-  });
-}
-
-/** The tools that are known to be a role's without a row at hand. */
-export function labelsOf({ tools: names }: Role, { labels, servers }: Toolbox): ToolLabel[] {
-  const labelled = (name: string) => labels.find((label) => label.name === name) ?? { name, description: "" };
-  return names?.flatMap((name) => servers.get(name) ?? name).map(labelled) ?? [...labels];
 }

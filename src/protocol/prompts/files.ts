@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { requireToolsOf, seedPrompts } from "../../rollout/cell.ts";
+import { requireToolsOf } from "../../rollout/cell.ts";
 import { type Kit, withKit } from "../../rollout/kit.ts";
 import { benchmarkNames } from "../../tasks/find.ts";
 import type { ToolLabel } from "../../tasks/tool.ts";
-import { promptFile } from "../../teams/seed-prompts.ts";
+import { labelsOf } from "../../teams/role-tools.ts";
+import { promptFile, seedPrompts } from "../../teams/seed-prompts.ts";
 import { planTeam, type TeamChoice, type TeamPlan, type TeamRole } from "../../teams/team.ts";
-import { labelsOf } from "../../teams/toolbox.ts";
 import { TOPOLOGIES } from "../../teams/topologies/index.ts";
 import { PAPER } from "../grid.ts";
 import { writeWhole } from "../store/sealed.ts";
@@ -82,7 +82,7 @@ async function filesOf(kit: Kit, settings: FileSettings): Promise<PromptFile[]> 
 
 /** The usual size of each topology comes first, and then those of the published sizes that it can make. */
 async function teamsOf(
-  { file }: Kit,
+  { files }: Kit,
   { topology, teamSize, team, prompts }: FileSettings,
 ): Promise<TeamPlan[]> {
   const isOneTeam = (topology ?? team ?? prompts) !== undefined;
@@ -91,9 +91,9 @@ async function teamsOf(
     : Object.keys(TOPOLOGIES).map((name) => ({ topology: name }));
   const teams: TeamPlan[] = [];
   for (const choice of choices) {
-    teams.push(await planTeam({ ...choice, teamSize }, file));
+    teams.push(await planTeam({ ...choice, teamSize }, files));
     for (const size of (teamSize ?? prompts) === undefined ? PAPER.teamSizes : []) {
-      teams.push(...(await planTeam({ ...choice, teamSize: size }, file).then((plan) => [plan], orNone)));
+      teams.push(...(await planTeam({ ...choice, teamSize: size }, files).then((plan) => [plan], orNone)));
     }
   }
   return teams;

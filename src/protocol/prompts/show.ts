@@ -1,11 +1,12 @@
 import { at, groupBy } from "../../base/lists.ts";
 import type { Message, ToolSpec } from "../../model/types.ts";
-import { buildCell, requireToolsOf, seedPrompts, toolsOfRow } from "../../rollout/cell.ts";
+import { buildCell, requireToolsOf, toolsOfRow } from "../../rollout/cell.ts";
 import { type Kit, withKit } from "../../rollout/kit.ts";
 import { rehearse } from "../../rollout/rehearsal.ts";
 import { benchmarkNames } from "../../tasks/find.ts";
 import { openingMessages } from "../../tasks/task.ts";
 import { toolSpec } from "../../tasks/tool.ts";
+import { seedPrompts } from "../../teams/seed-prompts.ts";
 import { planTeam, type TeamPlan } from "../../teams/team.ts";
 import { chosenRows } from "../chosen-rows.ts";
 import type { RunSettings } from "../options.ts";
@@ -31,7 +32,7 @@ export interface Shown {
 /** What each role will be sent, found by walking the topology with no model. */
 export function showPrompts(settings: RunSettings): Promise<Shown> {
   return withKit(settings, settings.signal ?? new AbortController().signal, async (kit) => {
-    const team = await planTeam(settings, kit.file);
+    const team = await planTeam(settings, kit.files);
     const { prompts } = await seedPrompts(kit, team, settings);
     const { id, opening, rowTools } = await sampleRow(kit, team, settings);
     const briefs = await rehearse({ ...kit, team }, { prompts }, opening, ({ name }) => `<reply of ${name}>`);

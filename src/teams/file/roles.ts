@@ -14,6 +14,7 @@ export function sectionFor(file: TeamFile, topology: string, isFilesOwn: boolean
   const { place, topologies, owner } = file;
   const section = topologies && Object.hasOwn(topologies, topology) ? topologies[topology] : undefined;
   const settings = {
+    locate: file.locate,
     max_calls: section?.max_calls ?? file.max_calls,
     rounds: section?.rounds ?? file.rounds,
   };
@@ -35,8 +36,7 @@ export function sectionFor(file: TeamFile, topology: string, isFilesOwn: boolean
 }
 
 export async function rolesFromFile(
-  file: TeamFile,
-  { roles = {}, place }: ReturnType<typeof sectionFor>,
+  { roles = {}, place, locate }: ReturnType<typeof sectionFor>,
   topology: Topology,
   askedSize: number | undefined,
 ): Promise<TeamRole[]> {
@@ -46,7 +46,7 @@ export async function rolesFromFile(
 
   async function roleOf(entry: NamedEntry): Promise<TeamRole> {
     const { name, members, answers, notes, tools, frozen, model, base_url: baseUrl } = entry;
-    const promptFile = entry.prompt_file && file.locate(entry.prompt_file);
+    const promptFile = entry.prompt_file && locate(entry.prompt_file);
     if (promptFile && entry.prompt) {
       throw new SetupError({
         problem: `${place(name)}: it has both a prompt and a prompt_file.`,
