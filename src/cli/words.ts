@@ -26,7 +26,8 @@ export function printResult<Result>(
 export function table(rows: readonly (readonly [string, string] | false | "")[]): string {
   const shown = rows.filter((row) => typeof row === "object");
   const width = Math.max(...shown.map(([label]) => label.length));
-  return shown.map(([label, text]) => `  ${label.padEnd(width)}  ${text}`.trimEnd()).join("\n");
+  const aligned = (text: string) => text.replace(/\n(?=.)/g, `\n${" ".repeat(width + 4)}`);
+  return shown.map(([label, text]) => `  ${label.padEnd(width)}  ${aligned(text)}`.trimEnd()).join("\n");
 }
 
 export function percent(share: number): string {
