@@ -1,8 +1,7 @@
 import { defineOptimizer, optimize } from "teamtune";
 import { expect, test } from "vitest";
-import { tempDir } from "./support/files.ts";
 import { cells, scriptedTeam } from "./support/golden.ts";
-import { startModelServer } from "./support/model-server.ts";
+import { inOrderOn, startModelServer } from "./support/model-server.ts";
 import { roleIn, sums, toolsIn } from "./support/sums.ts";
 
 /** Runs a search to its end, and gives what it returned and the requests that it made. */
@@ -18,11 +17,7 @@ async function searched(search, options, script = () => "Answer: 42") {
   const all = {
     task: sums({}, 8),
     method,
-    model: "simulated",
-    baseUrl: server.url,
-    out: tempDir(),
-    concurrency: 1,
-    cache: false,
+    ...inOrderOn(server),
     ...options,
   };
   await optimize({ ...all, phase: "optimize" });

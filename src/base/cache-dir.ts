@@ -4,6 +4,7 @@ import { mkdir, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import envPaths from "env-paths";
+import writeFileAtomic from "write-file-atomic";
 import { SetupError } from "./errors.ts";
 
 const PARTIAL_ENDING = ".teamtune-partial";
@@ -12,6 +13,11 @@ const ABANDONED_AFTER_MS = 60 * 60 * 1000;
 /** The folder for all that can be made or fetched again. It may not exist yet. */
 export function cacheDir(): string {
   return resolve(process.env.TEAMTUNE_CACHE_DIR || envPaths("teamtune", { suffix: "" }).cache);
+}
+
+export async function saveText(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFileAtomic(path, text);
 }
 
 /** Streams a large file into a cache. It appears whole or not at all, whoever else is writing it. */

@@ -26,6 +26,13 @@ export class PausedError extends ExplainedError {
   override readonly name = "PausedError";
 }
 
+/** For `catch`: tells a fault in the set-up with the entry that led to it. */
+export function toldAt(place: string): (error: SetupError) => never {
+  return ({ problem, mend }) => {
+    throw new SetupError({ problem: `${place}: ${problem}`, mend });
+  };
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

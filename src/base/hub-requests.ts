@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, PausedError, SetupError } from "./errors.ts";
 import type { OnProgress } from "./progress.ts";
+import { urlFrom } from "./validate.ts";
 
 export interface HubRequest {
   repo: { type: "model" | "dataset"; name: string };
@@ -90,12 +91,7 @@ export function explain({ repo, signal }: HubRequest, error: unknown): unknown {
 }
 
 export function hubUrl(): string {
-  const url = process.env.HF_ENDPOINT || "https://huggingface.co";
-  if (/^https?:/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, "");
-  throw new SetupError({
-    problem: "HF_ENDPOINT is not a URL.",
-    mend: "Start it with https://, or unset it.",
-  });
+  return urlFrom("HF_ENDPOINT", "https://huggingface.co").replace(/\/+$/, "");
 }
 
 async function hubToken(): Promise<string | undefined> {

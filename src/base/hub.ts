@@ -2,9 +2,8 @@ import { existsSync } from "node:fs";
 import { link, mkdir, readdir, symlink } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { getHFHubCachePath, getRepoFolderName, listFiles } from "@huggingface/hub";
-import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { writeCacheFile } from "./cache-dir.ts";
+import { saveText, writeCacheFile } from "./cache-dir.ts";
 import { explain, type HubRequest, hubGet, hubUrl, noSuchRevision, readIfThere } from "./hub-requests.ts";
 
 /** A repo at one commit. */
@@ -45,8 +44,8 @@ export async function hubSnapshot(request: HubRequest): Promise<HubSnapshot> {
   const listingPath = join(root, ".teamtune", `${commit}.json`);
   const saved = await readIfThere(listingPath);
   const listing = saved ? Listing.parse(JSON.parse(saved)) : await askListing(request, commit);
-  if (!saved) await save(listingPath, JSON.stringify(listing));
-  if (!(await knownCommit(request))) await save(refPath(request), commit);
+  if (!saved) await saveText(listingPath, JSON.stringify(listing));
+  if (!(await knownCommit(request))) await saveText(refPath(request), commit);
   const files = new Map(listing.map((file) => [file.path, file]));
 
   async function fetch(paths: string[]): Promise<string[]> {
@@ -161,9 +160,4 @@ async function linkToBlob(path: string, blob: string): Promise<void> {
   } catch (error) {
     if (!existsSync(path)) throw error;
   }
-}
-
-async function save(path: string, text: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFileAtomic(path, text);
 }

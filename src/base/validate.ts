@@ -55,3 +55,13 @@ function typedValue(schema: z.ZodType | undefined, value: unknown): unknown {
     return value;
   }
 }
+
+/** The mirror that a variable names, or else the usual address. */
+export function urlFrom(variable: string, usual: string): string {
+  const url = process.env[variable] || usual;
+  if (/^https?:/i.test(url) && URL.canParse(url)) return url;
+  throw new SetupError({
+    problem: `${variable} is not a URL.`,
+    mend: "Start it with https://, or unset it.",
+  });
+}

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { messageOf, SetupError } from "./errors.ts";
 import { readText } from "./files.ts";
+import { withLineFeeds } from "./text.ts";
 
 /** Names an entry of what the user wrote, to open a message with. */
 export type Place = (...keys: PropertyKey[]) => string;
@@ -17,7 +18,7 @@ export async function readYaml<Schema extends z.ZodType>(
 export async function openYaml(path: string): Promise<{ value: unknown; place: Place }> {
   const [yaml, text] = await Promise.all([import("yaml"), readText(path)]);
   const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text.replace(/\r\n?/g, "\n"), {
+  const document = yaml.parseDocument(withLineFeeds(text), {
     merge: true,
     logLevel: "error",
     lineCounter,

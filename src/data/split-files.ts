@@ -7,6 +7,7 @@ import { messageOf, PausedError, SetupError } from "../base/errors.ts";
 import { readText } from "../base/files.ts";
 import { isRecord } from "../base/json.ts";
 import { quote } from "../base/text.ts";
+import { urlFrom } from "../base/validate.ts";
 import { SPLIT_NAMES, type SplitName, splitSpelled } from "./row.ts";
 import type { LoadContext } from "./source.ts";
 import type { Splits } from "./splits.ts";
@@ -32,7 +33,9 @@ export async function paperSplits(taskName: string, { signal }: LoadContext): Pr
 
   const path = `benchmarks/${taskName}/${file}`;
   const mend = `With no network, give --splits a copy of ${path} from ${PAPER_REPO} at ${PAPER_COMMIT.slice(0, 7)}.`;
-  const { origin, pathname } = rawHost();
+  const { origin, pathname } = new URL(
+    urlFrom("TEAMTUNE_GITHUB_RAW_URL", "https://raw.githubusercontent.com"),
+  );
   try {
     const url = `${origin}${pathname.replace(/\/$/, "")}/${PAPER_REPO}/${PAPER_COMMIT}/${path}`;
     const response = await fetch(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) });
@@ -52,15 +55,6 @@ export async function paperSplits(taskName: string, { signal }: LoadContext): Pr
       cause,
     });
   }
-}
-
-function rawHost(): URL {
-  const url = process.env.TEAMTUNE_GITHUB_RAW_URL || "https://raw.githubusercontent.com";
-  if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
-  throw new SetupError({
-    problem: "TEAMTUNE_GITHUB_RAW_URL is not a URL.",
-    mend: "Start it with https://, or unset it.",
-  });
 }
 
 function splitsIn(name: string, text: string, mend = MEND_SHAPE): Splits<string[]> {

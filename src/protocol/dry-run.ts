@@ -56,11 +56,12 @@ export interface Workload {
 export async function dryRun(bench: Workbench, { rows, rollouts, reflections }: Workload): Promise<Plan> {
   const { cell, models } = bench;
   const sample = seededRandom(0).sample(Object.values(rows)[0] ?? [], SAMPLE_ROWS);
-  const openings = sample.map(({ input }) => openingText(openingMessages(cell.task, input)));
+  const messages = sample.map(({ input }) => openingMessages(cell.task, input));
+  const openings = messages.map(openingText);
   const replyTokens = Math.min(TOKENS.reply, bench.runtime("evaluation").decoding.maxTokens ?? Infinity);
   const lineup = { prompts: promptsOf(cell.seedBundle) };
   const standIn = () => "x".repeat(replyTokens * CHARS_PER_TOKEN);
-  const walks = sample.map(({ input }) => rehearse(cell, lineup, openingMessages(cell.task, input), standIn));
+  const walks = messages.map((opening) => rehearse(cell, lineup, opening, standIn));
   const briefs = (await Promise.all(walks)).flat();
   const modelOf = ({ agent }: Brief) => bench.roleModels.get(agent.role.name) ?? models.task;
   const teamParts = [...groupBy(briefs, (brief) => modelOf(brief).asTyped).values()].map((ofModel) => {

@@ -131,16 +131,11 @@ function manifestOf(
 function keepsToThePaper(settings: JobSettings, method: Method, { cell, models }: Workbench): boolean {
   const { preset, budget, temperature, topP, maxTokens, reflectionMaxTokens, team, rounds, maxCalls } =
     settings;
+  const changes = [temperature, topP, maxTokens, reflectionMaxTokens, team, rounds, maxCalls];
   const overridden =
     method.customised ||
-    (temperature ??
-      topP ??
-      maxTokens ??
-      reflectionMaxTokens ??
-      team ??
-      rounds ??
-      maxCalls ??
-      cell.team.topology.codeId) !== undefined ||
+    changes.some((change) => change !== undefined) ||
+    cell.team.topology.codeId !== undefined ||
     Object.keys(scoringOptions(cell.task, settings.taskOptions)).length > 0 ||
     (cell.task.paperSplits !== undefined && settings.splits !== "paper");
   return (

@@ -142,14 +142,13 @@ function taskView({ task }: Cell): TaskView {
 function teamView({ names, team, toolbox }: Cell): TeamView {
   const roles = tunableRoles(team);
   const agents = agentsOf(team);
-  const maskable = maskableAgents(team);
   return {
     topology: names.topology,
     summary: team.topology.summary,
     size: team.size,
     roles,
     allRoles: team.roles.map(({ name }) => name),
-    maskable: agents.flatMap(({ name, role }) => (maskable.includes(name) ? { name, role: role.name } : [])),
+    maskable: maskableAgents(team).map(({ name, role }) => ({ name, role: role.name })),
     jobs: Object.fromEntries(team.roles.map(({ name, job }) => [name, job])),
     answeringRoles: roles.filter((name) => agents.some(({ role, answers }) => answers && role.name === name)),
     tools: toolbox.labels.map(({ name }) => name),

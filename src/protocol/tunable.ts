@@ -29,7 +29,8 @@ export function searchSeed({ team, seedBundle }: Cell): Bundle {
 export function searchFault({ team }: Cell, bundle: Bundle): string | undefined {
   const frozen = team.roles.find(({ name, frozen }) => frozen && Object.hasOwn(bundle?.roles ?? {}, name));
   if (frozen) return `the role ${frozen.name} is frozen`;
-  return bundleFault(bundle, tunableRoles(team)) ?? maskFault(bundle, maskableAgents(team));
+  const maskable = maskableAgents(team).map(({ name }) => name);
+  return bundleFault(bundle, tunableRoles(team)) ?? maskFault(bundle, maskable);
 }
 
 export function withFrozenRoles({ team, seedBundle }: Cell, bundle: Bundle): Bundle {

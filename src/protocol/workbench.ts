@@ -39,9 +39,7 @@ export function withWorkbench<Result>(
   settings: ModelSettings,
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result> {
-  return withKit(settings, settings.signal ?? new AbortController().signal, (kit) =>
-    withModels(kit, settings, work),
-  );
+  return withKit(settings, (kit) => withModels(kit, settings, work));
 }
 
 async function withModels<Result>(

@@ -6,6 +6,7 @@ import { openToolbox, type Toolbox } from "../teams/toolbox.ts";
 
 export interface KitChoice extends TaskChoice {
   team?: string | TeamDefinition;
+  signal?: AbortSignal;
 }
 
 /** A task with its team files and tools: all that is the same for every topology, and needs no rows. */
@@ -21,9 +22,9 @@ export interface Kit {
 /** MCP servers run for as long as `work` does. */
 export async function withKit<Result>(
   choice: KitChoice,
-  signal: AbortSignal,
   work: (kit: Kit) => Promise<Result>,
 ): Promise<Result> {
+  const { signal = new AbortController().signal } = choice;
   const { task, codeId } = await resolveTask(choice);
   const ofTask = task.team === undefined ? undefined : await readTeamFile(task.team, "task");
   const own = choice.team === undefined ? undefined : await readTeamFile(choice.team, "user");

@@ -1,7 +1,8 @@
-import { groupBy } from "../base/lists.ts";
+import { at, groupBy } from "../base/lists.ts";
 import type { Message } from "../model/types.ts";
 import type { TranscriptMessage } from "../tasks/transcript.ts";
 import { communicationMetrics } from "../teams/formats/metrics.ts";
+import { withoutSize } from "../teams/generic-roles.ts";
 import type { TeamPlan } from "../teams/team.ts";
 import type { Agent, Outcome } from "../teams/topology.ts";
 import type { TakenTurn } from "./meeting.ts";
@@ -70,11 +71,7 @@ function communicationOf(
 
 /** A lead and the rest should both be heard. They go by their kind: `manager` for manager_r8, `worker` for solver_worker. */
 function silentSides([lead, ...others]: readonly Agent[], reporters: readonly string[]): string[] {
-  const kindOf = (agent: Agent | undefined) =>
-    agent?.role.name
-      .replace(/_r\d+$/, "")
-      .split("_")
-      .at(-1) ?? [];
+  const kindOf = (agent: Agent | undefined) => (agent ? at(withoutSize(agent.role.name).split("_"), -1) : []);
   return [
     reporters.some((name) => name === lead?.name) ? [] : kindOf(lead),
     reporters.some((name) => name !== lead?.name) ? [] : kindOf(others.at(-1)),

@@ -2,7 +2,6 @@ import { SetupError } from "../base/errors.ts";
 import { range } from "../base/lists.ts";
 import { paragraphs, quote } from "../base/text.ts";
 import type { Reply } from "../tasks/transcript.ts";
-import type { Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 import type { TeamPlan } from "./team.ts";
 import type { Agent, Team } from "./topology.ts";
@@ -29,11 +28,8 @@ export function agentsOf(
   }));
 }
 
-/** The names that a mask may hold. */
-export function maskableAgents(plan: TeamPlan): string[] {
-  return agentsOf(plan)
-    .slice(plan.topology.answeredBy === "first" ? 1 : 0)
-    .map(({ name }) => name);
+export function maskableAgents(plan: TeamPlan): Agent[] {
+  return agentsOf(plan).slice(plan.topology.answeredBy === "first" ? 1 : 0);
 }
 
 export class MissingRole extends SetupError {}
@@ -71,7 +67,7 @@ export function systemPrompt(
   { prompts, contract }: Wording,
 ): string {
   const bound = agent.answers && contract !== "";
-  const format: Format = FORMATS[plan.format];
+  const format = FORMATS[plan.format];
   return paragraphs(
     bound &&
       `PROTECTED FINAL OUTPUT CONTRACT:\n${contract}\nThis is required. Keep any reasoning short enough to get there, and if unsure give your best guess.`,

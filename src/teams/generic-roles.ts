@@ -40,9 +40,13 @@ export function nameAtSize(name: string, size: number): string {
   return size > TEAM_SIZES.usual ? `${name}_r${size}` : name;
 }
 
+export function withoutSize(name: string): string {
+  return name.replace(/_r\d+$/, "");
+}
+
 /** For a topology whose first role leads. Any name will do for it, but its usual name in another place is a slip. */
 export function leadFault(usualName: string, [first, ...others]: readonly Role[]): string | undefined {
-  const isLead = ({ name }: Role) => name.replace(/_r\d+$/, "") === usualName;
+  const isLead = ({ name }: Role) => withoutSize(name) === usualName;
   if (others.some(isLead)) return `the first role must be the ${usualName}`;
   return (first?.members ?? 1) > 1
     ? `the first role is the ${usualName}, and can have only one member`

@@ -6,13 +6,14 @@ import type { TeamRole } from "./team.ts";
 import type { Toolbox } from "./toolbox.ts";
 import type { Role } from "./topology.ts";
 
+/** A server's name stands for all its tools. Undefined for a role that has every tool. */
+function listedBy({ tools }: Role, { servers }: Toolbox): string[] | undefined {
+  return tools?.flatMap((name) => servers.get(name) ?? name);
+}
+
 /** Those of `tools` that a role may use. */
-export function toolsOf(
-  { tools: names }: Role,
-  { servers }: Pick<Toolbox, "servers">,
-  tools: readonly Tool[],
-): Tool[] {
-  const allowed = names?.flatMap((name) => servers.get(name) ?? name);
+export function toolsOf(role: Role, toolbox: Toolbox, tools: readonly Tool[]): Tool[] {
+  const allowed = listedBy(role, toolbox);
   return tools.filter(({ name }) => allowed?.includes(name) ?? true);
 }
 
@@ -39,7 +40,8 @@ export async function requireKnownTools(
 }
 
 /** The tools that are known to be a role's without a row at hand. */
-export function labelsOf({ tools: names }: Role, { labels, servers }: Toolbox): ToolLabel[] {
+export function labelsOf(role: Role, toolbox: Toolbox): ToolLabel[] {
+  const { labels } = toolbox;
   const labelled = (name: string) => labels.find((label) => label.name === name) ?? { name, description: "" };
-  return names?.flatMap((name) => servers.get(name) ?? name).map(labelled) ?? [...labels];
+  return listedBy(role, toolbox)?.map(labelled) ?? [...labels];
 }

@@ -5,13 +5,13 @@ import type { ModelChoice } from "../model/address.ts";
 import { agentsOf } from "./agents.ts";
 import type { TeamFile } from "./file/read.ts";
 import { rolesFromFile, sectionFor } from "./file/roles.ts";
-import { seatsOf } from "./file/roster.ts";
 import { RoleName } from "./file/schema.ts";
 import { topologyOf } from "./file/topology.ts";
 import type { ReportHints } from "./formats/format.ts";
 import type { FormatName } from "./formats/index.ts";
 import { resolveTopology, type Topology } from "./topologies/index.ts";
 import type { Role } from "./topology.ts";
+import { seatsOf } from "./topology.ts";
 
 /** A role with what only a team file can say of it. */
 export interface TeamRole extends Role {

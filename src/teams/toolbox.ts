@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { digest } from "../base/digest.ts";
-import { messageOf, SetupError } from "../base/errors.ts";
+import { messageOf, SetupError, toldAt } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 import { loadModule } from "../base/modules.ts";
 import { quote } from "../base/text.ts";
@@ -92,9 +92,7 @@ export async function openToolbox(
 async function toolsFrom(source: string | Tool, place: string): Promise<{ found: Tool[]; codeId: string }> {
   const { value, sourceSha256 } =
     typeof source === "string"
-      ? await loadModule(source).catch(({ problem, mend }: SetupError) => {
-          throw new SetupError({ problem: `${place}: ${problem}`, mend });
-        })
+      ? await loadModule(source).catch(toldAt(place))
       : { value: source, sourceSha256: digest([source.name, source.description, String(source.run)]) };
   const isTool = (item: unknown): item is Tool => ToolShape.safeParse(item).success;
   // A module with no default export gives its named ones.

@@ -1,3 +1,4 @@
+import { sum } from "../base/lists.ts";
 import type { Message } from "../model/types.ts";
 import type { Tool } from "../tasks/tool.ts";
 import type { Reply } from "../tasks/transcript.ts";
@@ -114,4 +115,8 @@ export function defineTopology(topology: TopologyDefinition): TopologyDefinition
 
 export function isActive({ masked }: Agent): boolean {
   return !masked;
+}
+
+export function seatsOf(roles: readonly Pick<Role, "members">[]): number {
+  return sum(roles.map(({ members = 1 }) => members));
 }

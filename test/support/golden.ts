@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { optimize, run } from "teamtune";
 import { expect, test } from "vitest";
-import { readLines, tempDir } from "./files.ts";
-import { startModelServer } from "./model-server.ts";
+import { readLines } from "./files.ts";
+import { inOrderOn, startModelServer } from "./model-server.ts";
 
 const TEAMS = [
   "independent",
@@ -75,11 +75,7 @@ export function golden(name, options, grid, script) {
       server.requests.length = 0;
       const given = typeof options === "function" ? options() : options;
       const all = {
-        model: "simulated",
-        baseUrl: server.url,
-        concurrency: 1,
-        cache: false,
-        out: tempDir(),
+        ...inOrderOn(server),
         ...given,
         ...cell,
       };

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { tempDir } from "./files.ts";
 
 /**
  * A simulated model behind a real OpenAI-compatible server on loopback, closed when the test ends.
@@ -93,3 +94,12 @@ function completion({ text = null, toolCalls, finishReason, message, usage }, re
     usage: usage === undefined ? { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 } : usage,
   };
 }
+
+/** The options of work on that server: one call at a time, none from the cache, in a new folder. */
+export const inOrderOn = (server) => ({
+  model: "simulated",
+  baseUrl: server.url,
+  out: tempDir(),
+  concurrency: 1,
+  cache: false,
+});

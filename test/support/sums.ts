@@ -1,7 +1,7 @@
 import { defineTask, defineTool, run } from "teamtune";
 import { z } from "zod";
-import { readLines, tempDir } from "./files.ts";
-import { startModelServer } from "./model-server.ts";
+import { readLines } from "./files.ts";
+import { inOrderOn, startModelServer } from "./model-server.ts";
 
 export const add = defineTool({
   name: "add",
@@ -27,11 +27,7 @@ export async function oneSum(script, { task, ...options } = {}) {
   const server = await startModelServer(script);
   const result = await run({
     task: sums(task),
-    model: "simulated",
-    baseUrl: server.url,
-    out: tempDir(),
-    concurrency: 1,
-    cache: false,
+    ...inOrderOn(server),
     ...options,
   });
   return {

@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { SetupError } from "../../base/errors.ts";
 import { decodeText, unreadable } from "../../base/files.ts";
+import { withLineFeeds } from "../../base/text.ts";
 import { LIMITS, pastLimit, requireWithin } from "../limits.ts";
 import type { IsHeader, Table, TableFile } from "../table.ts";
 import { damaged } from "./damaged.ts";
@@ -62,8 +63,4 @@ async function bytesOf({ path, name }: TableFile): Promise<Buffer> {
 
 async function textOf(file: TableFile): Promise<string> {
   return withLineFeeds(decodeText(file.name, await bytesOf(file)));
-}
-
-function withLineFeeds(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
 }

@@ -1,7 +1,7 @@
 import readWorkbook, { readSheet, SheetNotFoundError } from "read-excel-file/universal";
 import { SetupError } from "../../base/errors.ts";
 import { at } from "../../base/lists.ts";
-import { fold, quote } from "../../base/text.ts";
+import { fold, quote, withLineFeeds } from "../../base/text.ts";
 import { momentText } from "../cell-text.ts";
 import { HEADER_LINES, type IsHeader, likeliestHeader, type Table, type TableFile } from "../table.ts";
 import { damaged } from "./damaged.ts";
@@ -82,7 +82,7 @@ function sheetTable(name: string, { sheet, data }: Sheet, isHeader: IsHeader, ha
 }
 
 function plain(cell: unknown): unknown {
-  if (typeof cell === "string") return cell.replace(/\r\n?/g, "\n");
+  if (typeof cell === "string") return withLineFeeds(cell);
   if (!(cell instanceof Date)) return cell;
   // A stored fraction of a day is off by a millisecond or so.
   const text = momentText(BigInt(Math.round(cell.getTime() / 1000)), 0);

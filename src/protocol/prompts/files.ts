@@ -38,10 +38,9 @@ export interface Written {
 export async function wantedFiles(
   settings: FileSettings,
 ): Promise<{ missing: PromptFile[]; skipped: string[] }> {
-  const signal = settings.signal ?? new AbortController().signal;
   const files = new Map<string, PromptFile>();
   for (const task of settings.task === undefined ? benchmarkNames() : [settings.task]) {
-    for (const file of await withKit({ ...settings, task }, signal, (kit) => filesOf(kit, settings))) {
+    for (const file of await withKit({ ...settings, task }, (kit) => filesOf(kit, settings))) {
       if (!files.has(file.path)) files.set(file.path, file);
     }
   }

@@ -31,7 +31,7 @@ export interface Shown {
 
 /** What each role will be sent, found by walking the topology with no model. */
 export function showPrompts(settings: RunSettings): Promise<Shown> {
-  return withKit(settings, settings.signal ?? new AbortController().signal, async (kit) => {
+  return withKit(settings, async (kit) => {
     const team = await planTeam(settings, kit.files);
     const { prompts } = await seedPrompts(kit, team, settings);
     const { id, opening, rowTools } = await sampleRow(kit, team, settings);

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
-import { clip, counted, fenced, paragraphs } from "../../base/text.ts";
+import { clip, counted, fenced, paragraphs, withLineFeeds } from "../../base/text.ts";
 import type { Row } from "../../data/row.ts";
 import { pythonSource, stopWords } from "../../sandbox/job.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
@@ -53,7 +53,7 @@ export function scoreProgram(
     let isLenient = false;
     for (const [index, { input = "", expected = "" }] of tests.entries()) {
       const outcome = await sandbox.run({ command, files, stdin: input, limits, signal });
-      const actual = outcome.stdout.replace(/\r\n?/g, "\n");
+      const actual = withLineFeeds(outcome.stdout);
       const fault =
         stopWords(outcome, limits) ?? (outcome.exitCode !== 0 && `exited with code ${outcome.exitCode}`);
       const verdict = fault ? "fail" : compare(actual, expected);

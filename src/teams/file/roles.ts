@@ -1,11 +1,13 @@
-import { SetupError } from "../../base/errors.ts";
+import { SetupError, toldAt } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
+import { withLineFeeds } from "../../base/text.ts";
 import type { Place } from "../../base/yaml-file.ts";
 import { nameAtSize } from "../generic-roles.ts";
 import type { TeamRole } from "../team.ts";
 import type { Topology } from "../topologies/index.ts";
+import { seatsOf } from "../topology.ts";
 import type { TeamFile } from "./read.ts";
-import { entriesAtSize, type NamedEntry, seatsOf } from "./roster.ts";
+import { entriesAtSize, type NamedEntry } from "./roster.ts";
 
 const MOST_JOB_CHARS = 200;
 
@@ -83,13 +85,11 @@ export async function rolesFromFile(
 }
 
 async function readPromptFile(path: string, place: string): Promise<string> {
-  const prompt = await readPrompt(path).catch(({ problem, mend }: SetupError) => {
-    throw new SetupError({ problem: `${place}: ${problem}`, mend });
-  });
+  const prompt = await readPrompt(path).catch(toldAt(place));
   if (prompt !== "") return prompt;
   throw new SetupError({ problem: `${place}: ${path} is empty.`, mend: "Write the role's prompt in it." });
 }
 
 export async function readPrompt(path: string): Promise<string> {
-  return (await readText(path)).replace(/\r\n?/g, "\n").trim();
+  return withLineFeeds(await readText(path)).trim();
 }

@@ -1,15 +1,12 @@
 import { SetupError } from "../../base/errors.ts";
-import { at, sum } from "../../base/lists.ts";
+import { at } from "../../base/lists.ts";
 import { counted, quote } from "../../base/text.ts";
 import type { Place } from "../../base/yaml-file.ts";
 import type { Topology } from "../topologies/index.ts";
-import type { Role } from "../topology.ts";
+import { type Role, seatsOf } from "../topology.ts";
 import { MOST, type RoleEntry } from "./schema.ts";
 
 export type NamedEntry = RoleEntry & { name: string };
-
-export const seatsOf = (roles: readonly Pick<Role, "members">[]) =>
-  sum(roles.map(({ members = 1 }) => members));
 
 /** The roles of a file that make a team of the asked size, in the file's order. `place` is that of the roles. */
 export function entriesAtSize(

@@ -1,9 +1,9 @@
-import { SetupError } from "../../base/errors.ts";
+import { SetupError, toldAt } from "../../base/errors.ts";
 import { isModulePath } from "../../base/modules.ts";
 import { fold } from "../../base/text.ts";
 import { resolveTopology, TOPOLOGIES, type Topology } from "../topologies/index.ts";
+import { seatsOf } from "../topology.ts";
 import type { TeamFile } from "./read.ts";
-import { seatsOf } from "./roster.ts";
 
 /** The topology that a file names, or that its roles imply. */
 export async function topologyOf(file: TeamFile): Promise<Topology | undefined> {
@@ -16,9 +16,7 @@ export async function topologyOf(file: TeamFile): Promise<Topology | undefined> 
   }
   const choice = named(file) ?? implied(file);
   if (choice === undefined) return undefined;
-  return resolveTopology(choice).catch(({ problem, mend }: SetupError) => {
-    throw new SetupError({ problem: `${file.place("topology")}: ${problem}`, mend });
-  });
+  return resolveTopology(choice).catch(toldAt(file.place("topology")));
 }
 
 function named({ topology, locate }: TeamFile): TeamFile["topology"] {

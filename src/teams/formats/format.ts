@@ -26,7 +26,7 @@ export interface Cover {
 /** How agents write to each other. */
 export interface Format {
   summary: string;
-  /** What every system prompt asks for. Without it, text passes as it is and nothing below is used. */
+  /** What every system prompt asks for. Freeform asks for nothing. */
   instruction?(hints: ReportHints): string;
   parse(text: string): Parsed;
   /** Puts a valid report in front of a text that has none. */

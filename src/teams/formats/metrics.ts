@@ -18,16 +18,17 @@ export function communicationMetrics(
   name: FormatName,
   said: { replies: readonly Reply[]; deliveries: readonly Delivery[]; missingRoles: readonly string[] },
 ) {
-  const format: Format = FORMATS[name];
+  const format = FORMATS[name];
   const free = format.instruction === undefined;
-  const reports = said.replies.filter(({ text }) => text.trim() !== "").map((reply) => graded(format, reply));
-  const gradeOf = new Map(
-    [...new Set(said.deliveries.map(({ reply }) => reply))].map((reply) => [reply, graded(format, reply)]),
-  );
-  const handoffs = said.deliveries.flatMap(({ reply, to }) => {
-    const grade = gradeOf.get(reply);
-    return grade ? [{ ...grade, to }] : [];
-  });
+  // Most replies are both a report and several hand-offs.
+  const grades = new Map<Reply, ReturnType<typeof graded>>();
+  function gradeOf(reply: Reply) {
+    const grade = grades.get(reply) ?? graded(format, reply);
+    grades.set(reply, grade);
+    return grade;
+  }
+  const reports = said.replies.filter(({ text }) => text.trim() !== "").map(gradeOf);
+  const handoffs = said.deliveries.map(({ reply, to }) => ({ ...gradeOf(reply), to }));
 
   const total = reports.length;
   const okCount = reports.filter(({ ok }) => ok).length;

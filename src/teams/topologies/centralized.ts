@@ -51,7 +51,7 @@ export const centralized = defineTopology({
     async function speak(agent: Agent, options?: TurnOptions) {
       // Some servers continue a final assistant message instead of answering it.
       if (shared.at(-1)?.role === "assistant") shared.push({ role: "user", content: cueFor(agent, manager) });
-      const reply = await turn(agent, [...shared], options);
+      const reply = await turn(agent, shared, options);
       shared.push(...(agent === manager ? reply.messages : withText(reply, team.handoff(reply, manager))));
       replies.unshift({ ...reply, text: reply.text.replace(STOP_MARK, "").trim() });
       callsLeft -= reply.messages.filter(({ role }) => role === "assistant").length;

@@ -15,7 +15,7 @@ export const decentralized = defineTopology({
   async run(team, turn) {
     const histories = team.agents.map((): Message[] => [...team.opening]);
     const everyoneSpeaks = (round: number) =>
-      Promise.all(team.agents.map((agent, peer) => turn(agent, [...at(histories, peer)], { round })));
+      Promise.all(team.agents.map((agent, peer) => turn(agent, at(histories, peer), { round })));
 
     let replies = await everyoneSpeaks(1);
     for (let round = 2; round <= team.rounds; round++) {

@@ -2,11 +2,10 @@ import { parse } from "node:path";
 import { z } from "zod";
 import { digest } from "../../base/digest.ts";
 import { SetupError } from "../../base/errors.ts";
-import { sum } from "../../base/lists.ts";
 import { isModulePath, loadModule } from "../../base/modules.ts";
 import { choose } from "../../base/validate.ts";
 import { genericRoles, TEAM_SIZES } from "../generic-roles.ts";
-import type { TopologyDefinition } from "../topology.ts";
+import { seatsOf, type TopologyDefinition } from "../topology.ts";
 import { centralized } from "./centralized.ts";
 import { decentralized } from "./decentralized.ts";
 import { fanOutFanIn } from "./fan-out-fan-in.ts";
@@ -71,7 +70,7 @@ function checked(value: unknown, subject: string): TopologyDefinition {
 
 function withDefaults(definition: TopologyDefinition, name: string): Topology {
   const { roles = (size) => genericRoles(size, ["solver", "verifier", "analyzer", "critic"]) } = definition;
-  const fixed = typeof roles === "function" ? undefined : sum(roles.map(({ members = 1 }) => members));
+  const fixed = typeof roles === "function" ? undefined : seatsOf(roles);
   return {
     ...definition,
     name: definition.name ?? name,

@@ -1,9 +1,8 @@
-import { mkdir, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import writeFileAtomic from "write-file-atomic";
-import { cacheDir } from "../../../base/cache-dir.ts";
+import { cacheDir, saveText } from "../../../base/cache-dir.ts";
 import { digest } from "../../../base/digest.ts";
 import { PausedError } from "../../../base/errors.ts";
 import { parseJson } from "../../../base/json.ts";
@@ -51,7 +50,7 @@ export async function askWiki(
       throw lane.outage;
     });
     // A full disk must not reach the agent as the tool's answer.
-    await store(path, pages).catch(() => {});
+    await saveText(path, JSON.stringify(pages)).catch(() => {});
     return pages;
   }
   // Members of a team often ask the same thing at once, so the cache is read again after the wait.
@@ -60,9 +59,4 @@ export async function askWiki(
 
 async function stored(path: string): Promise<Page[] | undefined> {
   return parseJson(await readFile(path, "utf8").catch(() => "")) as Page[] | undefined;
-}
-
-async function store(path: string, pages: Page[]): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFileAtomic(path, JSON.stringify(pages));
 }
