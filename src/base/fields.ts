@@ -3,6 +3,8 @@ import { z } from "zod";
 // The parts that options are declared with. The command's flags, their help and the config's schema come from them.
 
 export const text = () => z.string().regex(/\S/, "Give it some text");
+/** An argument or a variable's value, which YAML may have read as something else than text. */
+export const word = () => z.union([z.string(), z.number(), z.boolean()]).transform(String);
 export const count = (least: number) => z.int().min(least);
 
 /**

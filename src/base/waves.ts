@@ -30,3 +30,13 @@ export async function wave<Item, Result>(
   if (failure) throw failure.error;
   return results;
 }
+
+/** Stops waiting, with the signal's reason, for work that cannot itself be stopped. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = () => reject(signal.reason);
+    if (signal.aborted) stop();
+    signal.addEventListener("abort", stop);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
+  });
+}

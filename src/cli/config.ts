@@ -7,6 +7,7 @@ import { isModulePath } from "../base/modules.ts";
 import { flagOf, quote } from "../base/text.ts";
 import { readYaml } from "../base/yaml-file.ts";
 import { JobSchema, RunFlags } from "../protocol/options.ts";
+import { SERVER_FLAGS } from "../protocol/serve/options.ts";
 import { benchmarkNamed, benchmarkNames } from "../tasks/find.ts";
 
 export const USUAL_CONFIG = "teamtune.yaml";
@@ -29,6 +30,7 @@ export const DISPLAY_FLAGS = z.object({
 const OWN_KEYS: Record<string, z.ZodType> = {
   ...flagsOf(RunFlags).shape,
   ...flagsOf(JobSchema).shape,
+  ...SERVER_FLAGS,
   ...DISPLAY_FLAGS.shape,
   set: z.record(z.string(), z.unknown()).optional().describe("settings of the method"),
 };

@@ -6,6 +6,7 @@ import { SetupError } from "../base/errors.ts";
 import { flagOf } from "../base/text.ts";
 import { typedValues } from "../base/validate.ts";
 import { SURVEY_FLAGS, YIELDING } from "../protocol/options.ts";
+import { SERVER_FLAGS } from "../protocol/serve/options.ts";
 import { findTaskCode } from "../tasks/find.ts";
 import type { TaskDefinition } from "../tasks/task.ts";
 import { withoutRegistryKey } from "../teams/registry-key.ts";
@@ -27,7 +28,7 @@ export async function addFlags(
   command: Command,
   whole: z.ZodObject,
   notFromConfig: readonly string[] = [],
-): Promise<() => { options: Values; display: Display }> {
+): Promise<() => { options: Values; typed: Values; display: Display }> {
   const { values, taskFlags } = await lookAhead(command);
   const config = Object.fromEntries(Object.entries(values).filter(([key]) => !notFromConfig.includes(key)));
   const isTasks = (flag: string) =>
@@ -35,7 +36,7 @@ export async function addFlags(
   const schema = z.object(
     Object.fromEntries(
       Object.entries(whole.shape).filter(
-        ([key]) => !(key in { ...YIELDING, ...SURVEY_FLAGS } && isTasks(flagOf(key))),
+        ([key]) => !(key in { ...YIELDING, ...SURVEY_FLAGS, ...SERVER_FLAGS } && isTasks(flagOf(key))),
       ),
     ),
   );
@@ -78,6 +79,7 @@ export async function addFlags(
         ...(hasMethod && { set: { ...(kept.set as Values), ...command.getOptionValue("set") } }),
         taskOptions: { ...from(taskFlags), ...readTasks() },
       },
+      typed,
       display: { quiet: QUIET_LEVELS.test(logLevel ?? ""), ...from(DISPLAY_FLAGS), ...readDisplay() },
     };
   };

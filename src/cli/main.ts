@@ -9,11 +9,18 @@ import { addListCommand } from "./list.ts";
 import { addOptimizeCommand } from "./optimize.ts";
 import { addPromptsCommand } from "./prompts.ts";
 import { addRunCommand } from "./run.ts";
+import { addServeCommand } from "./serve.ts";
 import { printFailure } from "./words.ts";
 
 const interrupt = new AbortController();
-// Once only: a second signal ends the process at once, which the journal survives too.
-for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
+// A second signal ends the process at once, which the journal survives too. The listener stays, since the
+// Agents SDK exits by itself where it finds no other.
+for (const name of ["SIGINT", "SIGTERM"]) {
+  process.on(name, () => {
+    if (interrupt.signal.aborted) process.removeAllListeners(name).kill(process.pid, name);
+    interrupt.abort();
+  });
+}
 // A reader that has gone, as `head` does, must not cost the user a job.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
@@ -36,6 +43,7 @@ try {
   await addOptimizeCommand(program, interrupt.signal);
   await addRunCommand(program, interrupt.signal);
   await addPromptsCommand(program, interrupt.signal);
+  await addServeCommand(program, interrupt.signal);
   addInitCommand(program);
   await addCheckCommand(program, interrupt.signal);
   addListCommand(program);

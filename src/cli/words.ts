@@ -71,11 +71,12 @@ export function billRows({ usage, paid, notices }: Bill): [string, string][] {
 }
 
 /** A note in brackets, or nothing. */
-export function mishapsInWords({ no_answer, cut_off, refused }: Mishaps): string {
+export function mishapsInWords({ no_answer, cut_off, refused, program_failed }: Mishaps): string {
   const parts = [
     no_answer > 0 && `${no_answer} gave no answer`,
     cut_off > 0 && `${cut_off} cut off by --max-tokens`,
     refused > 0 && `${refused} refused by the model`,
+    program_failed && `${program_failed} made the program fail`,
   ].filter(Boolean);
   return parts.length > 0 ? ` (of the failures, ${parts.join(", ")})` : "";
 }

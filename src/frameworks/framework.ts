@@ -1,19 +1,28 @@
-import type { Completion, Message, ToolSpec } from "../model/types.ts";
-import type { Tool } from "../tasks/tool.ts";
-import type { Reply } from "../tasks/transcript.ts";
-import type { Agent } from "../teams/topology.ts";
+import type { OnProgress } from "../base/progress.ts";
+import type { Gateway } from "../model/gateway/gateway.ts";
+import type { TeamPlan } from "../teams/team.ts";
+import type { Program } from "./program.ts";
+import type { Loop } from "./turn.ts";
 
-/** One agent's turn, with all that it may use. */
-export interface TurnRequest {
-  agent: Agent;
-  system: string;
-  messages: readonly Message[];
-  tools: readonly Tool[];
-  maxCalls: number;
-  closingCall: boolean;
-  /** The only way to the model. It adds the seed and the decoding, and counts the usage. */
-  complete(messages: Message[], tools: ToolSpec[]): Promise<Completion>;
+/** What runs the agents: a tool loop for each turn of any topology, or a program that runs a whole team. */
+export interface Framework {
+  /** The team as this framework runs it. Throws a SetupError at one that it cannot run. */
+  fit?(team: TeamPlan): TeamPlan;
+  /** Loads, installs or starts what it needs. Spends nothing. */
+  start(setting: Setting): Promise<Engine>;
 }
 
-/** What runs an agent's tool loop. */
-export type Framework = (request: TurnRequest) => Promise<Reply>;
+export interface Setting {
+  team: TeamPlan;
+  gateway(): Promise<Gateway>;
+  /** The variables that hold keys of models. */
+  keyVariables: readonly string[];
+  signal: AbortSignal;
+  onProgress: OnProgress;
+}
+
+export interface Engine {
+  loop: Loop;
+  program?: Program;
+  close?(): Promise<void>;
+}

@@ -21,6 +21,7 @@ export interface ToolSpec {
   description: string;
   /** A JSON Schema of the arguments. */
   parameters: Record<string, unknown>;
+  strict?: boolean;
 }
 
 /** How a reply is sampled. A field that is not set is not sent. */
@@ -36,6 +37,8 @@ export interface ChatRequest extends Decoding {
   messages: Message[];
   tools?: ToolSpec[];
   seed: number;
+  /** What else an outside program asked for, such as `response_format`, under its name in the chat API. */
+  fields?: Record<string, unknown>;
 }
 
 /** What every kind of reply tells of its call. */

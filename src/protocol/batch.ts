@@ -28,7 +28,7 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
   return withWorkbench(settings, async (bench): Promise<RunResult | Plan> => {
     const rows = await chosenRows(bench, settings);
     if (settings.dryRun) return dryRun(bench, { rows: { all: rows }, rollouts: rows.length, reflections: 0 });
-    await bench.cell.task.preflight?.(rows, bench.cell.taskOptions);
+    await bench.preflight(rows);
     warnOfQuotedRows(bench, rows);
     const identity = { ...bench.identity, seed: settings.seed, rows_sha256: rowsDigest(rows) };
     const id = digest(identity).slice(0, 24);

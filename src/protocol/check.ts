@@ -26,7 +26,7 @@ export interface Finding {
 /** Tries all that can be tried at no cost. The first sure fault is thrown. */
 export function checkSetUp(settings: JobSettings, method: Method): Promise<Finding[]> {
   return withWorkbench({ ...settings, cache: false }, async (bench) => {
-    await bench.cell.task.preflight?.(bench.cell.rows, bench.cell.taskOptions);
+    await bench.preflight(bench.cell.rows);
     const findings = [
       { subject: "rows", confirmed: true, detail: `${counted(bench.cell.rows.length, "row")} loaded` },
       await checkSplits(bench, settings, method),

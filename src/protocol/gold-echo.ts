@@ -1,6 +1,7 @@
 import { SetupError } from "../base/errors.ts";
 import { wave } from "../base/waves.ts";
 import type { Row } from "../data/row.ts";
+import { nativeLoop } from "../frameworks/native.ts";
 import type { Model } from "../model/client.ts";
 import { totalUsage } from "../model/usage.ts";
 import { rollout } from "../rollout/rollout.ts";
@@ -30,7 +31,11 @@ export async function failingGolds(
 ): Promise<GoldFailure[] | undefined> {
   const { task } = bench.cell;
   if (task.usesJudge) return undefined;
-  const runtime = { ...bench.runtime("evaluation"), byRole: new Map() };
+  const runtime = {
+    ...bench.runtime("evaluation"),
+    byRole: new Map(),
+    engine: async () => ({ loop: nativeLoop }),
+  };
   const judge = { ...runtime.judge, model: answering(() => Promise.reject(new JudgeNeeded())) };
   const team = await planTeam({});
 

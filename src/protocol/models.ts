@@ -16,11 +16,14 @@ export interface Cast {
   ofTeam: ModelAddress[];
   /** With the embedder only if the user named one. */
   all: ModelAddress[];
+  /** Every variable that may hold the key of a model, used or not. */
+  keyVariables: string[];
 }
 
 export async function castModels(settings: ModelSettings, { roles }: TeamPlan): Promise<Cast> {
+  const registry = await loadRegistry(settings.models);
   const { models, embedder, roleModels } = findModels(
-    await loadRegistry(settings.models),
+    registry,
     {
       task: { name: settings.model, baseUrl: settings.baseUrl },
       reflection: { name: settings.reflectionModel, baseUrl: settings.reflectionBaseUrl },
@@ -48,5 +51,11 @@ export async function castModels(settings: ModelSettings, { roles }: TeamPlan): 
     roleModels,
     ofTeam: roles.map(({ name }) => roleModels.get(name) ?? models.task),
     all,
+    keyVariables: [
+      "OPENAI_API_KEY",
+      ...[...registry.providers.values(), ...registry.models.values()].flatMap(
+        ({ key_env }) => key_env ?? [],
+      ),
+    ],
   };
 }

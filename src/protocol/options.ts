@@ -14,7 +14,9 @@ import type { Optimizer } from "./search.ts";
 const TEAM_FLAGS = {
   team: nameOr<TeamDefinition>()
     .optional()
-    .meta(about("path", "a team.yaml with your own roles, prompts, tools and models")),
+    .meta(
+      about("path", "a team.yaml or a module with your own roles, tools and models, or your own program"),
+    ),
   rounds: count(1)
     .max(MOST.rounds)
     .optional()
@@ -24,6 +26,12 @@ const TEAM_FLAGS = {
     .optional()
     .meta(about("n", "model calls with tools in one turn (default: the team's, else 12)")),
   topP: z.number().positive().max(1).optional().meta(about("p", "for the team (default: the endpoint's)")),
+  stallTimeout: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(300)
+    .meta(about("seconds", "how long a program or a worker may make no call before it counts as hung")),
 };
 
 const EMBEDDING_FLAGS = {
@@ -61,7 +69,9 @@ const SHARED = {
     .default("freeform")
     .meta(about("format", `how agents write to each other: ${FORMAT_NAMES.join(", ")}`)),
   ...TEAM_FLAGS,
-  framework: text().default("native").meta(about("name", "what runs the agents")),
+  framework: text()
+    .default("native")
+    .meta(about("name", "what runs the agents: native, langgraph, openai-agents, crewai, autogen")),
   model: text()
     .optional()
     .meta(

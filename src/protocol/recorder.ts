@@ -92,7 +92,8 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       cell_id: folder.manifest.cell_id,
       ...stored(result, candidate.sha256, bench, options.phase),
     };
-    folder.keep();
+    // A program that cannot start is mended outside the folder, and the same command must then try again.
+    if (!(hasFailed(fresh) && fresh.stop_reason === "program_failed")) folder.keep();
     await journal.append(
       tagged("run-result", { record: fresh, record_sha256: digest(fresh), ...options.annotate?.() }),
     );
@@ -111,6 +112,12 @@ export function hasFailed({ score, error }: RolloutRecord): boolean {
 }
 
 export function nothingScored(example: RolloutRecord | undefined): SetupError {
+  if (example?.stop_reason === "program_failed") {
+    return new SetupError({
+      problem: `No row was answered. ${example.error}\n`,
+      mend: "Mend the program, or what it runs on.",
+    });
+  }
   return new SetupError({
     problem: `The task could not score its rows (${example?.error}).`,
     mend: "Mend the task's code, its scorer or its judge, and start again with a new --out.",
@@ -142,11 +149,13 @@ function stored(record: RolloutRecord, bundleSha256: string, { cell }: Workbench
 export function mishaps(records: readonly RolloutRecord[]) {
   const failed = records.filter(({ score }) => score === 0);
   const count = (test: (record: RolloutRecord) => boolean) => failed.filter(test).length;
-  const explained = ["cut_off", "refused"];
+  const explained = ["cut_off", "refused", "program_failed"];
+  const crashes = count(({ stop_reason }) => stop_reason === "program_failed");
   return {
     no_answer: count(({ answer, stop_reason }) => answer === null && !explained.includes(stop_reason)),
     cut_off: count(({ stop_reason }) => stop_reason === "cut_off"),
     refused: count(({ stop_reason }) => stop_reason === "refused"),
+    ...(crashes > 0 && { program_failed: crashes }),
   };
 }
 

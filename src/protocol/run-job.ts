@@ -6,6 +6,7 @@ import { dryRun, type Plan, type Workload } from "./dry-run.ts";
 import { sizesOf } from "./fit.ts";
 import { type Job, type JobPlan, planJob } from "./job.ts";
 import { type JobResult, type PhaseResult, sealResult } from "./job-result.ts";
+import { launchOf } from "./launch.ts";
 import type { JobSettings } from "./options.ts";
 import type { Method } from "./search.ts";
 import { type Optimization, searchPhase } from "./search-phase.ts";
@@ -24,11 +25,12 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
   return withWorkbench(settings, async (bench): Promise<JobResult | PhaseResult | Plan> => {
     const plan = await planJob(settings, bench, method);
     if (settings.dryRun) return dryRun(bench, workloadOf(plan, method, bench.cell));
-    await bench.cell.task.preflight?.(Object.values(plan.splits).flat(), bench.cell.taskOptions);
+    await bench.preflight(Object.values(plan.splits).flat());
     const { cell } = plan.manifest;
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
     requireSeedsSafe(bench.cell.seedFiles, out);
-    return inFolder(out, "job", plan.manifest, bench.meter.notify, async (folder) => {
+    const manifest = { ...plan.manifest, launch: launchOf(settings, bench.cell, out) };
+    return inFolder(out, "job", manifest, bench.meter.notify, async (folder) => {
       await bench.account.open(folder, bench.cell.facts);
       const seeds =
         settings.preset === "paper"

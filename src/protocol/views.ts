@@ -6,12 +6,18 @@ import { tunableRoles } from "./tunable.ts";
 
 const SHAPES = { last: "chain", first: "star", all: "peers" } as const;
 
-export function taskView({ task }: Cell): TaskView {
+/** No contract is added to the prompts of a user's program, which have rules of their own to keep. */
+const PROGRAM_RULE =
+  "A program fills the prompts in and reads the replies. So each prompt must keep its placeholders, and all that it says of the reply's form.";
+
+export function taskView({ task, team }: Cell): TaskView {
+  const { program } = team.topology;
   return {
     name: task.name,
-    contract: task.contract,
+    contract: program ? PROGRAM_RULE : task.contract,
     message: (row) => openingText(openingMessages(task, row.input)),
-    idealReply: (row) => task.idealReply?.(row),
+    // Examples must not teach a label that the program does not expect.
+    idealReply: (row) => task.idealReply?.(row).replace(program ? /^Answer: / : /^/, ""),
   };
 }
 

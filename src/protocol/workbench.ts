@@ -5,15 +5,15 @@ import { type Splits, splitRows } from "../data/splits.ts";
 import { type ModelAddress, placeOf } from "../model/address.ts";
 import { NO_CACHE, openCache } from "../model/cache.ts";
 import { type Client, createClient } from "../model/client.ts";
-import { buildCell, type Cell } from "../rollout/cell.ts";
+import { buildCell, type Cell, type CellChoice, teamOf } from "../rollout/cell.ts";
 import { type Kit, withKit } from "../rollout/kit.ts";
 import type { Runtime } from "../rollout/meeting.ts";
 import { teamDigest } from "../rollout/team-digest.ts";
 import { BUILT_IN_TASK } from "../tasks/find.ts";
 import { bundleDigest } from "../teams/bundle.ts";
-import { planTeam } from "../teams/team.ts";
 import { Account } from "./account.ts";
 import { judgeDecoding, storedDecoding, taskDecoding } from "./decoding.ts";
+import { engineFor } from "./engine.ts";
 import { Meter } from "./meter.ts";
 import { type Cast, castModels, type ModelSettings } from "./models.ts";
 import type { SharedSettings } from "./options.ts";
@@ -30,13 +30,15 @@ export interface Workbench extends Cast {
   /** Tells apart servers that use one name for different models, without storing their URLs. */
   endpointSha256: string;
   runtime(use: "search" | "evaluation"): Runtime;
+  /** Throws, before anything is paid for, if the machine lacks what the framework or these rows need. */
+  preflight(rows: readonly Row[]): Promise<void>;
   splits(): Promise<Splits<Row[]>>;
   /** All that decides how the seed prompts score on a row. No path or URL is part of it. */
   identity: ReturnType<typeof identityOf>;
 }
 
 export function withWorkbench<Result>(
-  settings: ModelSettings,
+  settings: ModelSettings & Pick<CellChoice, "skipsTable">,
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result> {
   return withKit(settings, (kit) => withModels(kit, settings, work));
@@ -51,7 +53,7 @@ async function withModels<Result>(
   const { signal } = kit;
   const meter = new Meter(settings.onProgress);
   const { onProgress } = meter;
-  const team = await planTeam(settings, kit.files);
+  const team = await teamOf(kit, settings);
   const cast = await castModels(settings, team);
   const { models, roleModels } = cast;
   const account = new Account(meter, cast, settings.maxCost);
@@ -81,6 +83,8 @@ async function withModels<Result>(
   if (cell.task.usesJudge || settings.judgeModel) client.willNeed(models.judge);
   if (roleModels.size > 0) for (const address of cast.ofTeam) client.willNeed(address);
 
+  const { close: closeEngine, ...engine } = engineFor(cell, settings, cast.keyVariables, onProgress);
+
   function runtime(use: "search" | "evaluation"): Runtime {
     const speaker = (address: ModelAddress) => ({
       model: client.model(address),
@@ -88,6 +92,7 @@ async function withModels<Result>(
     });
     return {
       cell,
+      ...engine,
       ...speaker(models.task),
       byRole: new Map([...roleModels].map(([role, address]) => [role, speaker(address)])),
       judge: { model: client.model(models.judge), decoding: judgeDecoding(models.judge) },
@@ -107,6 +112,10 @@ async function withModels<Result>(
     return await work({
       ...{ ...cast, cell, client, meter, account, concurrency, signal, runtime },
       endpointSha256: digest(cast.all.map(placeOf)),
+      async preflight(rows) {
+        await cell.task.preflight?.(rows, cell.taskOptions);
+        await engine.engine();
+      },
       splits: async () =>
         splitRows(
           cell.rows,
@@ -116,6 +125,7 @@ async function withModels<Result>(
       identity: identityOf(settings, cell, cast),
     });
   } finally {
+    await closeEngine();
     await client.close();
     cache.close();
   }

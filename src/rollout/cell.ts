@@ -7,19 +7,22 @@ import { choose, parseOptions } from "../base/validate.ts";
 import type { Row } from "../data/row.ts";
 import type { Framework } from "../frameworks/framework.ts";
 import { FRAMEWORKS } from "../frameworks/index.ts";
+import { ownFramework } from "../frameworks/own/index.ts";
 import { loadRows } from "../tasks/load-rows.ts";
 import { askTask, TaskFault } from "../tasks/task-fault.ts";
 import type { Tool } from "../tasks/tool.ts";
 import type { Bundle } from "../teams/bundle.ts";
 import { requireKnownTools } from "../teams/role-tools.ts";
 import { type PromptChoice, seedPrompts } from "../teams/seed-prompts.ts";
-import type { TeamPlan } from "../teams/team.ts";
+import { planTeam, type TeamChoice, type TeamPlan } from "../teams/team.ts";
 import type { Kit } from "./kit.ts";
 import { requireAskedRoles } from "./rehearsal.ts";
 
 export interface CellChoice extends PromptChoice {
   taskOptions: Record<string, unknown>;
   framework: string;
+  /** For serving, where the data file need not be at hand. The cell then has no rows. */
+  skipsTable?: boolean;
 }
 
 /** A cell by its names, as it is stored. */
@@ -48,6 +51,24 @@ export interface Cell extends Kit {
   skipped: { id: string; reason: string }[];
 }
 
+/** The team as the chosen framework runs it. */
+export async function teamOf(
+  { files }: Kit,
+  choice: TeamChoice & Pick<CellChoice, "framework">,
+): Promise<TeamPlan> {
+  const team = await planTeam(choice, files);
+  return frameworkOf(team, choice).fit?.(team) ?? team;
+}
+
+function frameworkOf({ topology: { program } }: TeamPlan, choice: Pick<CellChoice, "framework">): Framework {
+  if (!program) return choose("framework", choice.framework, FRAMEWORKS);
+  if (choice.framework === "native") return ownFramework(program);
+  throw new SetupError({
+    problem: `${program.place}: this program runs its own agents.`,
+    mend: "Leave --framework out.",
+  });
+}
+
 export async function buildCell(
   kit: Kit,
   team: TeamPlan,
@@ -56,7 +77,7 @@ export async function buildCell(
   onProgress: OnProgress,
 ): Promise<Cell> {
   const { task, signal } = kit;
-  const framework = choose("framework", choice.framework, FRAMEWORKS);
+  const { program } = team.topology;
   const taskOptions = optionsOf(kit, choice);
   const { prompts, files } = await seedPrompts(kit, team, choice);
   await requireAskedRoles({ ...kit, team });
@@ -64,21 +85,28 @@ export async function buildCell(
   const record = (name: string, fact: string) => void Object.assign(facts, { [name]: fact });
   const skipped: Cell["skipped"] = [];
   const skip = (id: string, reason: string) => void skipped.push({ id, reason });
-  const rows = await loadRows(task, taskOptions, { signal, onProgress, record, skip });
-  await requireKnownTools(team.roles, kit.toolbox, () => toolsOfRow({ ...kit, taskOptions }, at(rows, 0)));
+  const rows =
+    choice.skipsTable && kit.isTable
+      ? []
+      : await loadRows(task, taskOptions, { signal, onProgress, record, skip });
+  await requireKnownTools(team.roles, kit.toolbox, async () =>
+    rows[0] ? toolsOfRow({ ...kit, taskOptions }, rows[0]) : [],
+  );
   return {
     ...kit,
+    // A user's program is scored on what it answers, with no further call of ours.
+    task: program ? { ...task, insist: undefined } : task,
     names: {
       task: task.name,
       topology: team.topology.name,
-      framework: choice.framework,
+      framework: program ? "program" : choice.framework,
       communication: team.format,
       team_size: team.size,
       task_model: modelName,
     },
     taskOptions,
     team,
-    framework,
+    framework: frameworkOf(team, choice),
     seedBundle: { roles: prompts, demos: [], metadata: { source: "seed_prompts" } },
     seedFiles: files,
     facts,

@@ -13,6 +13,7 @@ export interface KitChoice extends TaskChoice {
 export interface Kit {
   task: Task;
   codeId: string;
+  isTable?: boolean;
   /** The user's, then the task's. */
   files: TeamFile[];
   toolbox: Toolbox;
@@ -25,13 +26,13 @@ export async function withKit<Result>(
   work: (kit: Kit) => Promise<Result>,
 ): Promise<Result> {
   const { signal = new AbortController().signal } = choice;
-  const { task, codeId } = await resolveTask(choice);
-  const ofTask = task.team === undefined ? undefined : await readTeamFile(task.team, "task");
+  const { task, codeId, folder, isTable } = await resolveTask(choice);
+  const ofTask = task.team === undefined ? undefined : await readTeamFile(task.team, "task", folder);
   const own = choice.team === undefined ? undefined : await readTeamFile(choice.team, "user");
   const files = [own, ofTask].filter((file) => file !== undefined);
   const toolbox = await openToolbox(task, files.toReversed(), signal);
   try {
-    return await work({ task, codeId, files, toolbox, signal });
+    return await work({ task, codeId, isTable, files, toolbox, signal });
   } finally {
     await toolbox.close();
   }

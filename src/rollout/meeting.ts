@@ -2,12 +2,16 @@ import { digest, seedFromDigest } from "../base/digest.ts";
 import { messageOf } from "../base/errors.ts";
 import { groupBy, occurrenceCounter } from "../base/lists.ts";
 import { together } from "../base/waves.ts";
+import type { Engine } from "../frameworks/framework.ts";
+import { takeTurn } from "../frameworks/turn.ts";
 import type { Model } from "../model/client.ts";
 import { RefusedError } from "../model/errors.ts";
-import type { Decoding } from "../model/types.ts";
+import type { Gateway } from "../model/gateway/gateway.ts";
+import type { ChatRequest, Decoding } from "../model/types.ts";
 import { totalUsage, type Usage } from "../model/usage.ts";
 import type { Workspace } from "../tasks/task.ts";
 import { askTask } from "../tasks/task-fault.ts";
+import type { ToolLabel } from "../tasks/tool.ts";
 import type { Reply } from "../tasks/transcript.ts";
 import type { Agent } from "../teams/topology.ts";
 import { withCallsAsText } from "./calls-as-text.ts";
@@ -21,15 +25,29 @@ export interface Speaker {
 
 /** All that runs a row, the row and its prompts aside. */
 export interface Runtime extends Speaker {
-  cell: Pick<Cell, "task" | "taskOptions" | "signal" | "team" | "toolbox" | "framework">;
+  cell: Pick<Cell, "task" | "taskOptions" | "signal" | "team" | "toolbox" | "seedBundle">;
+  engine(): Promise<Engine>;
+  programs: {
+    gateway(): Promise<Gateway>;
+    stallSeconds: number;
+    /** What the user set, which wins over what a program asks for. */
+    chosen: Partial<Decoding>;
+    onCrash(text: string): void;
+  };
   /** For the roles that have a model of their own. */
   byRole: ReadonlyMap<string, Speaker>;
   judge: Speaker;
 }
 
+/** The same runtime, with something laid around each model of the team. */
+export function withSpeakers(runtime: Runtime, wrap: (speaker: Speaker) => Speaker): Runtime {
+  const byRole = new Map([...runtime.byRole].map(([role, speaker]) => [role, wrap(speaker)]));
+  return { ...runtime, ...wrap(runtime), byRole };
+}
+
 /** A turn that ended in a reply. */
 export interface TakenTurn {
-  brief: Brief;
+  brief: Pick<Brief, "agent" | "messages" | "options">;
   reply: Reply;
   tools: string[];
   usage: Usage;
@@ -48,7 +66,7 @@ export class Meeting {
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly input: unknown,
+    readonly input: unknown,
     private readonly seed: number,
   ) {}
 
@@ -61,33 +79,51 @@ export class Meeting {
   async #take(brief: Brief): Promise<TakenTurn> {
     const started = performance.now();
     const { agent, system, messages, maxCalls, options } = brief;
-    const { model, decoding } = this.runtime.byRole.get(agent.role.name) ?? this.runtime;
     const workspace = await this.workspaceOf(agent);
     const tools = brief.tools(workspace.tools ?? []);
-    const temperature = brief.temperature ?? decoding.temperature;
     const usages: Usage[] = [];
-    const reply = await this.runtime.cell.framework({
+    const reply = await takeTurn((await this.runtime.engine()).loop, {
       ...{ agent, system, messages, tools, maxCalls },
       closingCall: options.closingCall ?? true,
       complete: async (history, offered) => {
+        const request = { temperature: brief.temperature, messages: history, tools: offered };
         // Counted per agent, so that members differ from each other and not by who finishes first.
-        const seed = seedFromDigest(digest([this.seed, agent.name, this.#earlierCalls(agent.name)]));
-        const completion = await model.complete({
-          ...decoding,
-          temperature,
-          messages: history,
-          tools: offered,
-          seed,
-        });
+        const completion = await this.ask(agent, request, [this.#earlierCalls(agent.name)], tools);
         usages.push(completion.usage);
-        this.#calls.push({ role: agent.role.name, usage: completion.usage });
-        for (const notice of completion.notices ?? []) this.notices.add(notice);
-        return withCallsAsText(completion, tools, workspace);
+        return completion;
       },
     });
     if (workspace.describeChanges) await this.#addChanges(reply, agent, workspace);
     const seconds = Math.round(performance.now() - started) / 1000;
     return { brief, reply, tools: tools.map(({ name }) => name), usage: totalUsage(usages), seconds };
+  }
+
+  /** One model call. `seedParts` tell it from the agent's others, and `owner` has the workspace that it is made in. */
+  async ask(
+    agent: Agent,
+    request: Omit<ChatRequest, "seed" | "temperature"> & Partial<Decoding>,
+    seedParts: number[],
+    offered: readonly ToolLabel[],
+    owner = agent,
+  ) {
+    const { model, decoding } = this.runtime.byRole.get(agent.role.name) ?? this.runtime;
+    const caps = [request.maxTokens, decoding.maxTokens].filter((cap) => cap !== undefined);
+    const completion = await model.complete({
+      ...decoding,
+      ...request,
+      temperature: request.temperature ?? decoding.temperature,
+      topP: request.topP ?? decoding.topP,
+      maxTokens: caps.length > 0 ? Math.min(...caps) : undefined,
+      seed: seedFromDigest(digest([this.seed, agent.name, ...seedParts])),
+    });
+    this.#calls.push({ role: agent.role.name, usage: completion.usage });
+    for (const notice of completion.notices ?? []) this.notices.add(notice);
+    return { ...completion, ...(await withCallsAsText(completion, offered, await this.workspaceOf(owner))) };
+  }
+
+  /** Turns that were taken elsewhere, with their calls made through `ask`. */
+  add(turns: readonly TakenTurn[]): void {
+    this.#turns.push(...turns.map(async (turn) => turn));
   }
 
   /** Only those who changed a workspace tell of it, or a late stage would read one diff many times. */
@@ -122,11 +158,12 @@ export class Meeting {
 
   usageByRole(): Record<string, Usage> {
     const byRole = groupBy(this.#calls, ({ role }) => role);
+    const names = new Set([
+      ...this.runtime.cell.team.roles.map(({ name }) => name),
+      ...[...byRole.keys()].sort(),
+    ]);
     return Object.fromEntries(
-      this.runtime.cell.team.roles.map(({ name }) => [
-        name,
-        totalUsage(byRole.get(name)?.map(({ usage }) => usage) ?? []),
-      ]),
+      [...names].map((name) => [name, totalUsage(byRole.get(name)?.map(({ usage }) => usage) ?? [])]),
     );
   }
 

@@ -62,7 +62,8 @@ function communicationOf(
   turns: readonly TakenTurn[],
   outcome: Outcome | undefined,
 ) {
-  const replies = outcome?.submit === "vote" ? outcome.replies : turns.map(({ reply }) => reply);
+  const ofTeam = turns.flatMap(({ brief, reply }) => (agents.includes(brief.agent) ? reply : []));
+  const replies = outcome?.submit === "vote" ? outcome.replies : ofTeam;
   const reporters = replies.flatMap(({ agent, text }) => (text.trim() === "" ? [] : agent));
   const reports = deliveries.flatMap(({ reply, to }) => (reply ? { reply, to } : []));
   const missingRoles = team.topology.answeredBy === "first" ? silentSides(agents, reporters) : [];

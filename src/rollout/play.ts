@@ -27,7 +27,7 @@ export interface Submission {
 /** Has the team answer. Nothing here is given the row, so no gold answer can sway what is submitted. */
 export async function play(
   { task, team }: Runtime["cell"],
-  { agents, run }: Seating,
+  { agents, run }: Pick<Seating, "agents" | "run">,
   opening: Message[],
   meeting: Meeting,
 ): Promise<Submission> {

@@ -18,7 +18,7 @@ export interface RolloutRecord {
   answer: unknown;
   /** The reply that was submitted. */
   final_output: string;
-  /** `done`, `cut_off`, `call_limit`, `refused`, or a reason of the topology's own. */
+  /** `done`, `cut_off`, `call_limit`, `refused`, `program_failed`, or a reason of the topology's own. */
   stop_reason: string;
   /** The member whose answer won the vote. */
   winner: number | null;

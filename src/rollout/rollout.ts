@@ -2,17 +2,21 @@ import { canonicalJson } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
+import { ProgramError, ProgramFailed } from "../frameworks/program.ts";
 import { RefusedError } from "../model/errors.ts";
 import type { Message } from "../model/types.ts";
 import { totalUsage } from "../model/usage.ts";
 import { openingMessages, type Score, type ScoreContext, type Task } from "../tasks/task.ts";
 import { askTask, TaskFault } from "../tasks/task-fault.ts";
+import { promptsOf } from "../teams/bundle.ts";
 import { openJudge } from "./judge.ts";
 import { Meeting, type Runtime } from "./meeting.ts";
 import { minutesOf, transcriptOf } from "./minutes.ts";
 import { play, type Submission } from "./play.ts";
 import type { RolloutRecord } from "./record.ts";
 import { type Lineup, seat } from "./seating.ts";
+import { withTries } from "./tries.ts";
+import { type Try, visit } from "./visit.ts";
 
 const MOST_ERROR_CHARS = 2000;
 
@@ -25,6 +29,18 @@ export async function rollout(
   lineup: Lineup,
   row: Row,
   seed: number,
+): Promise<RolloutRecord> {
+  const { program } = await runtime.engine();
+  if (!program) return attempt(runtime, lineup, row, seed);
+  return withTries(runtime, program, (steady, thisTry) => attempt(steady, lineup, row, seed, thisTry));
+}
+
+async function attempt(
+  runtime: Runtime,
+  lineup: Lineup,
+  row: Row,
+  seed: number,
+  thisTry?: Try,
 ): Promise<RolloutRecord> {
   const { task, taskOptions: options, signal } = runtime.cell;
   const skipsScoring = task.skipsScoring?.(options);
@@ -41,7 +57,8 @@ export async function rollout(
   try {
     opening = await askTask("message", () => openingMessages(task, row.input, runtime.cell.team.roles));
     await askTask("prepare", () => task.prepare?.(row, { options, signal }));
-    submission = await play(runtime.cell, seating, opening, meeting).finally(async () => {
+    const run = thisTry ? () => visit(runtime, thisTry, { seating, meeting, opening }) : seating.run;
+    submission = await play(runtime.cell, { ...seating, run }, opening, meeting).finally(async () => {
       closeError = await meeting.close();
     });
     result = skipsScoring
@@ -57,6 +74,19 @@ export async function rollout(
     else if (error instanceof RefusedError) {
       const feedback = `The model refused the request: ${error.message}`;
       result = { score: skipsScoring ? null : 0, feedback, error: error.message, stopReason: "refused" };
+    } else if (error instanceof ProgramError && thisTry?.isFinal(error)) {
+      const told = `${thisTry.program.title} ${error.message}`;
+      // Leaving the row out would flatter prompts that make a program fail. Before any call, only new prompts can have.
+      const isOfPrompts =
+        error instanceof ProgramFailed &&
+        ((await meeting.turns()).length > 0 ||
+          canonicalJson(lineup.prompts) !== canonicalJson(promptsOf(runtime.cell.seedBundle)));
+      result = {
+        score: isOfPrompts && !skipsScoring ? 0 : null,
+        feedback: told,
+        error: told,
+        stopReason: "program_failed",
+      };
     } else throw error;
   }
 

@@ -43,7 +43,7 @@ class TurnLimit extends Error {}
 export function seat({ task, team, toolbox }: Company, { prompts, mask }: Lineup) {
   const { topology, rounds } = team;
   const agents = agentsOf(team, mask);
-  const deliveries: { from: Brief | undefined; to: string; reply?: Reply }[] = [];
+  const deliveries: { from: object | undefined; to: string; reply?: Reply }[] = [];
   // A copy of a reply shares its messages. Anything else is of its sender's latest turn.
   const turnOf = new Map<Reply["messages"] | string, Brief>();
 
@@ -123,7 +123,7 @@ export function seat({ task, team, toolbox }: Company, { prompts, mask }: Lineup
     }
   }
 
-  return { agents, deliveries, run };
+  return { agents, deliveries, briefOf, run };
 }
 
 export type Seating = ReturnType<typeof seat>;

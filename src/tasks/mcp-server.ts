@@ -1,19 +1,17 @@
 import { z } from "zod";
-import { text } from "../base/fields.ts";
-
-const Value = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+import { text, word } from "../base/fields.ts";
 
 /** An MCP server, as a team file gives it. In `args`, `env`, `url` and `headers`, `${NAME}` is a variable's value. */
 export const McpServer = z
   .strictObject({
     command: text().optional(),
-    args: z.array(Value).default([]),
-    env: z.record(z.string(), Value).default({}),
+    args: z.array(word()).default([]),
+    env: z.record(z.string(), word()).default({}),
     url: z
       .string()
       .regex(/^(https?:\/\/|\$\{)/i, "Write it in full, as in http://localhost:3000/mcp")
       .optional(),
-    headers: z.record(z.string(), Value).default({}),
+    headers: z.record(z.string(), word()).default({}),
     /** In seconds, for each call. */
     timeout: z.number().positive().max(86_400).default(60),
   })

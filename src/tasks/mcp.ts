@@ -8,14 +8,13 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { messageOf, PausedError, SetupError } from "../base/errors.ts";
+import { variables } from "../base/variables.ts";
 import { VERSION } from "../base/version.ts";
 import type { McpServer } from "./mcp-server.ts";
 import { TaskFault } from "./task-fault.ts";
 import type { Tool } from "./tool.ts";
 
 const LAST_WORDS_CHARS = 4000;
-/** A shorter value is no key, and would be found in any text. */
-const SHORTEST_KEY = 8;
 
 export interface McpConnection {
   tools: Tool[];
@@ -27,9 +26,7 @@ export async function connectMcp(
   server: McpServer,
   { place, folder, signal }: { place: string; folder: string; signal: AbortSignal },
 ): Promise<McpConnection> {
-  const { filled, withoutKeys } = variables(place);
-  const filledValues = (values: Record<string, string>) =>
-    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, filled(value)]));
+  const { filled, filledValues, withoutKeys } = variables(place);
   const [args, env, headers] = [
     server.args.map(filled),
     filledValues(server.env),
@@ -148,21 +145,6 @@ export async function connectMcp(
         : "Check its command, which runs in the team file's folder.",
     });
   }
-}
-
-function variables(place: string) {
-  const keys = new Set<string>();
-  const filled = (text: string) =>
-    text.replace(/\$\{(\w+)\}/g, (_, name: string) => {
-      const value = process.env[name]?.trim();
-      if (!value)
-        throw new SetupError({ problem: `${place}: the variable ${name} is not set.`, mend: "Set it." });
-      if (value.length >= SHORTEST_KEY && /key|token|secret|pass|auth|credential/i.test(name))
-        keys.add(value);
-      return value;
-    });
-  const withoutKeys = (text: string) => [...keys].reduce((rest, key) => rest.replaceAll(key, "<key>"), text);
-  return { filled, withoutKeys };
 }
 
 function textOf({ content, structuredContent, isError }: CallToolResult): string {

@@ -17,6 +17,10 @@ export interface ResolvedTask {
   task: Task;
   /** Changes when the code that runs and scores a row changes. */
   codeId: string;
+  /** Where the paths in its definition start. */
+  folder?: string;
+  /** Whether it is a table of texts, and no code. */
+  isTable?: boolean;
 }
 
 export async function resolveTask({ task, ...choice }: TaskChoice): Promise<ResolvedTask> {
@@ -26,6 +30,7 @@ export async function resolveTask({ task, ...choice }: TaskChoice): Promise<Reso
     return {
       task: withDefaults({ ...scoring, load: (_, context) => source.load(context) }, source.name),
       codeId,
+      isTable: true,
     };
   }
   const code =
@@ -54,9 +59,9 @@ export async function resolveTask({ task, ...choice }: TaskChoice): Promise<Reso
       mend: "Make it with defineTask({ load }).",
     });
   }
-  const team =
-    definition.team && (isAbsolute(definition.team) ? definition.team : join(code.folder, definition.team));
-  return { task: withDefaults({ ...definition, team }, code.name), codeId: code.codeId };
+  const { team: given } = definition;
+  const team = typeof given === "string" && given && !isAbsolute(given) ? join(code.folder, given) : given;
+  return { task: withDefaults({ ...definition, team }, code.name), codeId: code.codeId, folder: code.folder };
 }
 
 function codeDigest(task: TaskDefinition): string {

@@ -12,9 +12,11 @@ export async function askTask<T>(step: string, call: () => Awaitable<T>): Promis
     return await call();
   } catch (cause) {
     if (cause instanceof PausedError || cause instanceof SetupError) throw cause;
-    // The message is stored, and people share their run folders.
-    throw new TaskFault(`${step}: ${messageOf(cause).replaceAll(`${homedir()}${sep}`, `~${sep}`)}`, {
-      cause,
-    });
+    throw new TaskFault(`${step}: ${withoutHome(messageOf(cause))}`, { cause });
   }
+}
+
+/** For a message that is stored, since people share their run folders. */
+export function withoutHome(text: string): string {
+  return text.replaceAll(`${homedir()}${sep}`, `~${sep}`);
 }

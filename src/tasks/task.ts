@@ -77,8 +77,8 @@ export interface TaskDefinition<
   splits?: Splits<readonly string[]>;
   /** The lists of `--splits paper`. */
   paperSplits?(context: LoadContext): Awaitable<Splits<readonly string[]>>;
-  /** The task's team file, from the folder of the task's module. */
-  team?: string;
+  /** The task's team: a file, or what `defineTeam` gives. Paths start from the folder of the task's module. */
+  team?: string | object;
   /** What the team is to do. Every role's seed prompt starts with it. */
   prompt?: string;
   /** `hasTools` says that every agent is offered the row's tools, so the message need not describe them. */

@@ -29,6 +29,7 @@ export function agentsOf(
 }
 
 export function maskableAgents(plan: TeamPlan): Agent[] {
+  if (plan.topology.program) return [];
   return agentsOf(plan).slice(plan.topology.answeredBy === "first" ? 1 : 0);
 }
 
@@ -66,6 +67,8 @@ export function systemPrompt(
   agent: Agent,
   { prompts, contract }: Wording,
 ): string {
+  // What is scored must be what the user's program will send once it has loaded the prompts.
+  if (plan.topology.program) return prompts[agent.role.name] ?? "";
   const bound = agent.answers && contract !== "";
   const format = FORMATS[plan.format];
   return paragraphs(

@@ -51,6 +51,15 @@ export async function planTeam(choice: TeamChoice, files: readonly TeamFile[] = 
   const theirOwn = await Promise.all(files.map(topologyOf));
   const topology =
     (!choice.topology && theirOwn.find(Boolean)) || (await resolveTopology(choice.topology ?? "single"));
+  const displaced = files.find(
+    ({ owner }, index) => owner === "user" && theirOwn[index]?.program && choice.topology,
+  );
+  if (displaced) {
+    throw new SetupError({
+      problem: `${displaced.place()} is a program, which has its own way of working.`,
+      mend: "Leave --topology out.",
+    });
+  }
   // A lone agent ignores what is about teams, so that one set of flags can serve a whole grid.
   const isLone = topology.sizes.max === 1;
   const size = isLone ? undefined : choice.teamSize;
@@ -71,7 +80,7 @@ export async function planTeam(choice: TeamChoice, files: readonly TeamFile[] = 
       maxCalls: choice.maxCalls ?? role.maxCalls ?? first("max_calls"),
     })),
     rounds: topology.rounds === undefined ? 1 : (choice.rounds ?? first("rounds") ?? topology.rounds),
-    format: (!isLone && choice.communication) || "freeform",
+    format: (!isLone && !topology.program && choice.communication) || "freeform",
     place: section?.place(),
     reportHints: files.find(({ reports }) => reports)?.reports ?? { tags: [], fields: [] },
   };

@@ -288,7 +288,7 @@ describe("psf__requests-2931, on the source release 2.9.0", () => {
       p2p_failures: ["test_requests.py::TestRequests::test_params_bytes_are_encoded"],
     });
     expect(readJson(result.out, "run.json").task_facts.sandbox).toBe("a local environment, under bubblewrap");
-    expect(readdirSync(join(home, "cache/swe/scratch"))).toEqual([]);
+    expect(readdirSync(join(home, "cache/scratch"))).toEqual([]);
   });
 });
 
@@ -332,7 +332,7 @@ describe("a built environment", () => {
 
     // Each row has a patch of its own, and ends at its first copy.
     const rows = Array.from({ length: availableParallelism() + 2 }, (_, n) => [n, { patch: `${n}` }]);
-    withPrograms({ cp: `sleep 0.5; ls "$TEAMTUNE_CACHE_DIR/swe/scratch" | wc -l >> ${log}; exit 1` });
+    withPrograms({ cp: `sleep 0.5; ls "$TEAMTUNE_CACHE_DIR/scratch" | wc -l >> ${log}; exit 1` });
     await expect(play(row, Object.fromEntries(rows), taskOptions, { concurrency: 99 })).rejects.toThrow();
     expect(Math.max(...readLines(log))).toBeLessThanOrEqual(availableParallelism());
   });

@@ -42,7 +42,7 @@ export const chat: Route = {
     tools: tools?.length ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
   }),
 
-  settings({ seed, temperature, topP, repetitionPenalty, thinking }, provider) {
+  settings({ seed, temperature, topP, repetitionPenalty, thinking, fields }, provider) {
     // Ollama ignores template arguments, and thinks unless it is told not to.
     const thinkingFields =
       provider === "ollama"
@@ -56,6 +56,7 @@ export const chat: Route = {
       temperature,
       stream_options: { include_usage: true },
       stream: true,
+      ...fields,
     };
   },
 

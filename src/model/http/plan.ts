@@ -33,7 +33,7 @@ export function planFor(asked: ChatRequest, quirks: Quirks, { id: model, api }: 
     tools: declaresOldTools ? calledTools(asked) : asked.tools,
   });
 
-  const wanted = { ...route.settings(request, provider), tool_choice: declaresOldTools ? "none" : undefined };
+  const wanted = { ...route.settings(request, provider), ...(declaresOldTools && { tool_choice: "none" }) };
   const settings = without(wanted, refused.includes("stream") ? [...leftOut, "stream_options"] : leftOut);
   const echoed = echoedFields(asked).filter((field) => field !== OUTPUT_ITEMS);
   const dropped = [...setFields(wanted), ...echoed].filter((field) => leftOut.includes(field));

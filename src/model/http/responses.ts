@@ -31,17 +31,17 @@ export const responses: Route = {
   path: "/responses",
   capFields: () => ["max_output_tokens"],
   leastCap: 16,
-  lacks: ["seed", "repetition_penalty", "chat_template_kwargs"],
+  lacks: ["seed", "repetition_penalty", "chat_template_kwargs", "stop"],
   assembler,
 
   conversation: ({ messages, tools }) => ({
     input: messages.flatMap(itemsOf),
     // Tools are strict by default here, which would make every optional argument required.
-    tools: tools?.length ? tools.map((tool) => ({ type: "function", ...tool, strict: false })) : undefined,
+    tools: tools?.length ? tools.map((tool) => ({ type: "function", strict: false, ...tool })) : undefined,
     store: false,
   }),
 
-  settings: ({ seed, temperature, topP, repetitionPenalty, thinking }) => ({
+  settings: ({ seed, temperature, topP, repetitionPenalty, thinking, fields }) => ({
     seed,
     repetition_penalty: repetitionPenalty,
     chat_template_kwargs: thinking,
@@ -50,6 +50,7 @@ export const responses: Route = {
     // Nothing is stored, so reasoning can go on only from its encrypted copy.
     include: ["reasoning.encrypted_content"],
     stream: true,
+    ...(fields && inOwnTerms(fields)),
   }),
 
   read(body) {
@@ -78,6 +79,25 @@ export const responses: Route = {
     };
   },
 };
+
+function inOwnTerms({
+  response_format,
+  verbosity,
+  reasoning_effort,
+  tool_choice,
+  ...rest
+}: Record<string, unknown>) {
+  // `{ type: "function", function: { name } }` is `{ type: "function", name }` here.
+  const flat = (value: unknown) =>
+    isRecord(value) ? { type: value.type, ...Object(value[String(value.type)]) } : value;
+  return {
+    ...rest,
+    text:
+      (response_format ?? verbosity) === undefined ? undefined : { format: flat(response_format), verbosity },
+    reasoning: reasoning_effort === undefined ? undefined : { effort: reasoning_effort },
+    tool_choice: flat(tool_choice),
+  };
+}
 
 function itemsOf(message: Message): unknown[] {
   const { role, content } = message;

@@ -18,7 +18,8 @@ export default defineOptimizer({
   summary: "Runs parts of the team to find each agent's Shapley value, and gives the weakest role lessons.",
   settings: HiveMindSettings,
   paperSettings: { skip_idle_coalitions: false, paired: false },
-  objection: (sizes, settings) => unlessTeam("HiveMind", sizes) ?? unlessCycleFits(sizes, settings),
+  objection: (sizes, settings) =>
+    unlessTeam("HiveMind", sizes) ?? unlessMaskable(sizes) ?? unlessCycleFits(sizes, settings),
   estimate(sizes, settings) {
     const { least, most } = coalitionCount(sizes.team.maskable.length, settings.max_coalitions);
     const { batch, teamsIn } = scheduleOf(sizes, settings, most);
@@ -32,6 +33,14 @@ export default defineOptimizer({
   },
   search: coachTheWeakest,
 });
+
+function unlessMaskable({ team }: Sizes) {
+  if (team.maskable.length > 0) return undefined;
+  return {
+    problem: "HiveMind switches agents off, and no agent of this team can be.",
+    mend: "Choose another --method.",
+  };
+}
 
 function unlessCycleFits(sizes: Sizes, settings: HiveMindSettings) {
   const players = sizes.team.maskable.length;

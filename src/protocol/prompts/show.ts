@@ -1,13 +1,14 @@
 import { at, groupBy } from "../../base/lists.ts";
+import { FRAMEWORKS } from "../../frameworks/index.ts";
 import type { Message, ToolSpec } from "../../model/types.ts";
-import { buildCell, requireToolsOf, toolsOfRow } from "../../rollout/cell.ts";
+import { buildCell, requireToolsOf, teamOf, toolsOfRow } from "../../rollout/cell.ts";
 import { type Kit, withKit } from "../../rollout/kit.ts";
 import { rehearse } from "../../rollout/rehearsal.ts";
 import { benchmarkNamed } from "../../tasks/find.ts";
 import { openingMessages } from "../../tasks/task.ts";
 import { toolSpec } from "../../tasks/tool.ts";
 import { seedPrompts } from "../../teams/seed-prompts.ts";
-import { planTeam, type TeamPlan } from "../../teams/team.ts";
+import type { TeamPlan } from "../../teams/team.ts";
 import { someOf } from "../chosen-rows.ts";
 import type { RunSettings } from "../options.ts";
 
@@ -32,7 +33,12 @@ export interface Shown {
 /** What each role will be sent, found by walking the topology with no model. */
 export function showPrompts(settings: RunSettings): Promise<Shown> {
   return withKit(settings, async (kit) => {
-    const team = await planTeam(settings, kit.files);
+    const team = await teamOf(kit, settings);
+    if (team.topology.program || FRAMEWORKS[settings.framework]?.fit) {
+      const text =
+        "A program writes these messages itself, so only the prompts are shown as they will be sent.";
+      settings.onProgress?.({ kind: "notice", text });
+    }
     const { prompts } = await seedPrompts(kit, team, settings);
     const { id, opening, rowTools } = await sampleRow(kit, team, settings);
     const briefs = await rehearse({ ...kit, team }, { prompts }, opening, ({ name }) => `<reply of ${name}>`);

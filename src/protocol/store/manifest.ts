@@ -49,7 +49,7 @@ export async function storedManifest<Stored extends Manifest>(path: string, kind
 }
 
 /** Only what was stored is compared, so a setting that a later release adds does not lock old work out. */
-function differences(stored: unknown, wanted: unknown, name: string): string[] {
+export function differences(stored: unknown, wanted: unknown, name: string): string[] {
   if (isRecord(stored) && isRecord(wanted)) {
     return Object.keys(stored).flatMap((key) =>
       differences(stored[key], wanted[key], name ? `${name}.${key}` : key),

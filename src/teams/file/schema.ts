@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { count, nameOr, text } from "../../base/fields.ts";
+import { count, nameOr, text, word } from "../../base/fields.ts";
 import { isRecord } from "../../base/json.ts";
 import { McpServer } from "../../tasks/mcp-server.ts";
 import type { Tool } from "../../tasks/tool.ts";
+import type { AgentFunction } from "../own-program.ts";
 import type { TopologyDefinition } from "../topology.ts";
 
 export const MOST = { agents: 100, rounds: 50, calls: 1000 };
@@ -80,6 +81,12 @@ const roster = {
 
 export const TeamSchema = entries({
   topology: nameOr<TopologyDefinition>().optional(),
+  run: nameOr<AgentFunction>().optional(),
+  command: z
+    .union([text(), z.array(word()).min(1)], "Write it as one line, or as a list of words")
+    .optional(),
+  env: z.record(z.string(), word()).optional(),
+  sources: listOf(text()).optional(),
   ...roster,
   topologies: z.record(z.string(), entries(roster)).optional(),
   tools: listOf(nameOr<Tool>()).optional(),
@@ -93,3 +100,7 @@ export const TeamSchema = entries({
 /** What a `team.yaml` holds. In code, a topology or a tool may also be the thing itself. */
 export type TeamDefinition = z.input<typeof TeamSchema>;
 export type RoleEntry = z.output<typeof RoleEntry>;
+
+export function defineTeam(team: TeamDefinition): TeamDefinition {
+  return team;
+}

@@ -3,10 +3,13 @@ import { isModulePath } from "../../base/modules.ts";
 import { fold } from "../../base/text.ts";
 import { resolveTopology, TOPOLOGIES, type Topology } from "../topologies/index.ts";
 import { seatsOf } from "../topology.ts";
+import { programOf } from "./program.ts";
 import type { TeamFile } from "./read.ts";
 
 /** The topology that a file names, or that its roles imply. */
 export async function topologyOf(file: TeamFile): Promise<Topology | undefined> {
+  const program = await programOf(file);
+  if (program) return program;
   const mistyped = Object.keys(file.topologies ?? {}).find((name) => !Object.hasOwn(TOPOLOGIES, name));
   if (mistyped !== undefined) {
     throw new SetupError({

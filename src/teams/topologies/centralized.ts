@@ -4,11 +4,17 @@ import type { Message } from "../../model/types.ts";
 import { defineTool } from "../../tasks/tool.ts";
 import type { Reply } from "../../tasks/transcript.ts";
 import { genericRoles, leadFault, nameAtSize } from "../generic-roles.ts";
-import { type Agent, defineTopology, isActive, type TurnOptions } from "../topology.ts";
+import {
+  type Agent,
+  defineTopology,
+  isActive,
+  type TopologyDefinition,
+  type TurnOptions,
+} from "../topology.ts";
 
 const STOP_WORD = "TERMINATE";
 /** The word counts on a line of its own or at the very end, not where a reply merely mentions it. */
-const STOP_MARK = /^[ \t*_`]{0,8}TERMINATE[ \t*_`.]{0,8}$|(?<=\s)TERMINATE\.?$(?![\s\S])/gm;
+export const STOP_MARK = /^[ \t*_`]{0,8}TERMINATE[ \t*_`.]{0,8}$|(?<=\s)TERMINATE\.?$(?![\s\S])/gm;
 
 const Instructions = z.object({ instructions: z.string().describe("What the worker should do.") });
 
@@ -28,7 +34,7 @@ export const centralized = defineTopology({
   },
 
   rolesFault: (roles) => leadFault("manager", roles),
-  notes: (agent, [manager, ...workers]) => (agent === manager ? managerNotes(workers) : undefined),
+  notes: managerNotes("Delegate by calling a delegate_to tool, never in prose."),
 
   async run(team, turn) {
     const manager = at(team.agents, 0);
@@ -45,8 +51,7 @@ export const centralized = defineTopology({
           team.told(manager, worker);
         }),
       );
-    // Enough for the manager to reach every worker twice.
-    let callsLeft = 4 * team.agents.length + 2;
+    let callsLeft = mostSteps(team.agents.length);
 
     async function speak(agent: Agent, options?: TurnOptions) {
       // Some servers continue a final assistant message instead of answering it.
@@ -73,16 +78,24 @@ export const centralized = defineTopology({
   },
 });
 
-function managerNotes(workers: readonly Agent[]): string {
+/** Enough for the manager to reach every worker twice. */
+export function mostSteps(agents: number): number {
+  return 4 * agents + 2;
+}
+
+export function managerNotes(howToDelegate: string): TopologyDefinition["notes"] {
   const names = (agents: Agent[]) => agents.map(({ name }) => name).join(", ");
-  const [present, absent] = [workers.filter(isActive), workers.filter(({ masked }) => masked)];
-  return [
-    present.length > 0
-      ? `Delegate by calling a delegate_to tool, never in prose. Your workers (${present.length}): ${names(present)}.`
-      : "You have no workers.",
-    ...(absent.length > 0 ? [`Absent, so do their work yourself: ${names(absent)}.`] : []),
-    `After your final answer, write ${STOP_WORD} on a line of its own.`,
-  ].join("\n");
+  return (agent, [manager, ...workers]) => {
+    if (agent !== manager) return undefined;
+    const [present, absent] = [workers.filter(isActive), workers.filter(({ masked }) => masked)];
+    return [
+      present.length > 0
+        ? `${howToDelegate} Your workers (${present.length}): ${names(present)}.`
+        : "You have no workers.",
+      ...(absent.length > 0 ? [`Absent, so do their work yourself: ${names(absent)}.`] : []),
+      `After your final answer, write ${STOP_WORD} on a line of its own.`,
+    ].join("\n");
+  };
 }
 
 function delegateTool(worker: Agent, onCall: () => void) {

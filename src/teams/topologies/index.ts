@@ -5,6 +5,7 @@ import { SetupError } from "../../base/errors.ts";
 import { isModulePath, loadModule } from "../../base/modules.ts";
 import { choose } from "../../base/validate.ts";
 import { genericRoles, TEAM_SIZES } from "../generic-roles.ts";
+import type { OwnProgram } from "../own-program.ts";
 import { seatsOf, type TopologyDefinition } from "../topology.ts";
 import { centralized } from "./centralized.ts";
 import { decentralized } from "./decentralized.ts";
@@ -32,6 +33,8 @@ export type Topology = TopologyDefinition &
     mostAgents: number;
     /** Changes with the code of a topology that is not built in. */
     codeId?: string;
+    /** It runs the team in the topology's place. */
+    program?: OwnProgram;
   };
 
 const aFunction = z.custom((value) => typeof value === "function", "Make it a function");

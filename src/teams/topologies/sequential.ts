@@ -13,8 +13,7 @@ export const sequential = defineTopology({
       const reply = await turn(
         agent,
         paragraphs(
-          `You are stage ${index + 1} of ${team.agents.length}. ${agent === last ? "Give the final answer." : "Do only your own part."}`,
-          `TASK:\n${team.task}`,
+          stageBrief(index, team.agents.length, agent === last, team.task),
           ...reports.map((report) => `--- PRIOR STAGE: ${report.agent} ---\n${team.handoff(report, agent)}`),
         ),
       );
@@ -24,3 +23,8 @@ export const sequential = defineTopology({
     return { replies };
   },
 });
+
+export function stageBrief(index: number, stages: number, isLast: boolean, task: string): string {
+  const duty = isLast ? "Give the final answer." : "Do only your own part.";
+  return `You are stage ${index + 1} of ${stages}. ${duty}\n\nTASK:\n${task}`;
+}

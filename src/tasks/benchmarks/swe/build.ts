@@ -8,11 +8,12 @@ import { clip } from "../../../base/text.ts";
 import { outputOf } from "../../../sandbox/backend.ts";
 import { stopWords } from "../../../sandbox/job.ts";
 import type { Sandbox } from "../../../sandbox/sandbox.ts";
+import { cachedFolder } from "../../../sandbox/scratch.ts";
+import { sweCache } from "./cache.ts";
 import { checkOut, type Source } from "./git.ts";
 import type { Recipe } from "./harness.ts";
 import { rowFault } from "./outage.ts";
 import type { Issue } from "./rows.ts";
-import { cachedFolder, sweCache } from "./scratch.ts";
 import { ENVIRONMENT, PROJECT, PROJECT_LIMITS, runScript, shellWord, type Testbed } from "./testbed.ts";
 
 const BUILD_SECONDS = 3600;

@@ -4,8 +4,9 @@ import { join, resolve } from "node:path";
 import { saveText } from "../../../base/cache-dir.ts";
 import { messageOf, PausedError, SetupError } from "../../../base/errors.ts";
 import { outputOf } from "../../../sandbox/backend.ts";
+import { cachedFolder } from "../../../sandbox/scratch.ts";
+import { sweCache } from "./cache.ts";
 import { rowFault } from "./outage.ts";
-import { cachedFolder, sweCache } from "./scratch.ts";
 
 const TIMEOUT_MS = 900_000;
 const MOST_OUTPUT_BYTES = 2 ** 27;

@@ -4,8 +4,9 @@ import type { Notify } from "../../../base/progress.ts";
 import { outputOf } from "../../../sandbox/backend.ts";
 import { hostPython } from "../../../sandbox/host-python.ts";
 import { pythonSource } from "../../../sandbox/job.ts";
+import { cachedFolder } from "../../../sandbox/scratch.ts";
+import { sweCache } from "./cache.ts";
 import type { Fix, Issue } from "./rows.ts";
-import { cachedFolder, sweCache } from "./scratch.ts";
 
 /** One release, so that scores repeat. Version 5 needs columns that the data set lacks. */
 export const HARNESS = "swebench==4.1.0";

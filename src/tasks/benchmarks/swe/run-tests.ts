@@ -5,10 +5,10 @@ import { clip } from "../../../base/text.ts";
 import { together } from "../../../base/waves.ts";
 import { outputOf } from "../../../sandbox/backend.ts";
 import { type Mount, type Outcome, stopWords } from "../../../sandbox/job.ts";
+import { inScratch } from "../../../sandbox/scratch.ts";
 import { checkOut } from "./git.ts";
 import { FULL_DISK } from "./outage.ts";
 import type { SweRow } from "./rows.ts";
-import { inScratch } from "./scratch.ts";
 import type { Site } from "./site.ts";
 import { PROJECT, PROJECT_LIMITS, runScript, type Testbed } from "./testbed.ts";
 

@@ -6,13 +6,14 @@ import { type Notify, notifier } from "../../../base/progress.ts";
 import type { LoadContext } from "../../../data/source.ts";
 import type { SandboxName } from "../../../sandbox/option.ts";
 import { openImage, openSandbox, type Sandbox } from "../../../sandbox/sandbox.ts";
+import { remove, scratchFolder, sweep } from "../../../sandbox/scratch.ts";
 import { builtTestbed } from "./build.ts";
+import { sweCache } from "./cache.ts";
 import { findCommit, localRepository, mirror, plainGit, type Source } from "./git.ts";
 import { HARNESS, type Harness, openHarness } from "./harness.ts";
 import { runsTests, type SweOptions } from "./options.ts";
 import { pauseOnFullDisk, rowFault } from "./outage.ts";
 import type { Issue } from "./rows.ts";
-import { remove, scratchFolder, sweCache, sweep } from "./scratch.ts";
 import { ENVIRONMENT, readyTestbed, type Testbed } from "./testbed.ts";
 
 const ENGINES: readonly SandboxName[] = ["docker", "podman", "apptainer"];

@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
 import { clip, fenced } from "../../../base/text.ts";
+import { remove, scratchFolder } from "../../../sandbox/scratch.ts";
 import type { Workspace } from "../../task.ts";
 import { askTask } from "../../task-fault.ts";
 import { Checkout, Mistake } from "./checkout.ts";
 import { pauseOnFullDisk } from "./outage.ts";
 import type { Issue } from "./rows.ts";
-import { remove, scratchFolder } from "./scratch.ts";
 import { shellIn } from "./shell.ts";
 import type { Site } from "./site.ts";
 import { type Desk, TOOLS } from "./tools.ts";

@@ -2,19 +2,19 @@ import { existsSync, readlinkSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename } from "node:fs/promises";
 import { hostname } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { cacheDir } from "../../../base/cache-dir.ts";
-import { digest } from "../../../base/digest.ts";
-import { outputOf } from "../../../sandbox/backend.ts";
+import { cacheDir } from "../base/cache-dir.ts";
+import { digest } from "../base/digest.ts";
+import { outputOf } from "./backend.ts";
 
 const REMOVAL_MS = 600_000;
 const PIDS = "/proc/self/ns/pid";
 /** Machines and containers may share a folder, and a process's id means something only on its own. */
 const PREFIX = `teamtune-${digest([hostname(), existsSync(PIDS) && readlinkSync(PIDS)]).slice(0, 8)}-`;
 
-export const sweCache = (...parts: string[]) => join(cacheDir(), "swe", ...parts);
+const usualRoot = () => join(cacheDir(), "scratch");
 
 /** A private folder that bears this process's id, unless it is given a name to be kept under. */
-export async function scratchFolder(root = sweCache("scratch"), keptAs?: string): Promise<string> {
+export async function scratchFolder(root = usualRoot(), keptAs?: string): Promise<string> {
   await mkdir(root, { recursive: true });
   return mkdtemp(resolve(root, keptAs ? `${keptAs}-` : `${PREFIX}${process.pid}-`));
 }
@@ -44,7 +44,7 @@ export async function cachedFolder(
 }
 
 /** Removes what processes that have died left behind. */
-export async function sweep(root = sweCache("scratch")): Promise<void> {
+export async function sweep(root = usualRoot()): Promise<void> {
   for (const name of await readdir(root).catch(() => [])) {
     if (name.startsWith(PREFIX) && hasDied(Number.parseInt(name.slice(PREFIX.length), 10)))
       await remove(resolve(root, name)).catch(() => {});

@@ -1,0 +1,68 @@
+import { spawn } from "node:child_process";
+import { stripVTControlCharacters } from "node:util";
+import { keysIn, namesAKey } from "../base/variables.ts";
+
+const LAST_LINES = 12;
+const LAST_CHARS = 1500;
+
+/**
+ * Runs the program as the leader of a process group, beside a watcher that kills the group once descriptor 3
+ * is closed. The system closes it when teamtune dies, so this holds after `kill -9` too.
+ */
+const ON_A_LIFELINE = '( (read _ <&3; kill -KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 3<&-';
+
+export type Child = ReturnType<typeof startChild>;
+
+/** Neither the program nor any process that it starts outlives teamtune. */
+export function startChild(argv: readonly string[], options: { cwd: string; env: NodeJS.ProcessEnv }) {
+  const child = spawn("sh", ["-c", ON_A_LIFELINE, "sh", ...argv], {
+    ...options,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+  });
+  const { stdin, stdout, stderr } = child;
+  let errors = "";
+  stderr.setEncoding("utf8").on("data", (text: string) => {
+    errors = (errors + text).slice(-4 * LAST_CHARS);
+  });
+  // A program that fails may read nothing.
+  stdin.on("error", () => {});
+  child.on("exit", () => child.stdio[3]?.destroy());
+
+  return {
+    stdin,
+    stdout,
+    /** Its exit code, or the name of the signal that ended it. */
+    ended: new Promise<number | string>((resolve, reject) => {
+      child.on("close", (code, signal) => resolve(code ?? signal ?? "")).on("error", reject);
+    }),
+    lastLines: () => lastLines(errors),
+    kill(): void {
+      // The watcher cannot act in a group that was stopped.
+      if (child.pid && child.exitCode === null && child.signalCode === null)
+        process.kill(-child.pid, "SIGKILL");
+      for (const stream of child.stdio) stream?.destroy();
+    },
+  };
+}
+
+export function lastLines(text: string): string {
+  const lines = stripVTControlCharacters(text).trim().split(/\r?\n/);
+  return lines.slice(-LAST_LINES).join("\n").slice(-LAST_CHARS).toWellFormed();
+}
+
+export function howItEnded(ending: number | string): string {
+  return typeof ending === "number" ? `ended with exit code ${ending}` : `was killed by ${ending}`;
+}
+
+/** Our environment, less all that is named as a key and all that holds one of a model. */
+export function environmentWithoutKeys(keyVariables: readonly string[]): NodeJS.ProcessEnv {
+  const keys = keysIn(keyVariables);
+  const kept = Object.entries(process.env).filter(
+    ([name, value = ""]) =>
+      !namesAKey(name) && !keyVariables.includes(name) && !keys.some((key) => value.includes(key)),
+  );
+  // A proxy cannot reach the gateway, and must not see the prompts.
+  const direct = [process.env.no_proxy ?? process.env.NO_PROXY, "127.0.0.1"].filter(Boolean).join();
+  return { ...Object.fromEntries(kept), NO_PROXY: direct, no_proxy: direct };
+}

@@ -1,0 +1,19 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { Hono } from "hono";
+
+export const LOOPBACK = "127.0.0.1";
+/** Longer than any client keeps a connection, so that none is closed just as a request goes out on it. */
+const IDLE_CONNECTION_MS = 620_000;
+
+/** `url` is the base URL for an OpenAI client. Port 0 takes any that is free. */
+export async function listen(app: Hono, host = LOOPBACK, port = 0): Promise<{ server: Server; url: string }> {
+  // The program that teamtune runs in keeps its own Request and Response.
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, listener);
+  await once(server.listen(port, host), "listening");
+  const bound = (server.address() as AddressInfo).port;
+  return { server, url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/v1` };
+}
