@@ -9,7 +9,11 @@ export default defineConfig({
     setupFiles: ["test/support/environment.ts"],
     unstubEnvs: true,
     projects: [
-      { extends: true, test: { name: "quick", include: ["test/*.test.ts"], testTimeout: 120_000 } },
+      // By default one core is left idle, which is half of a small machine.
+      {
+        extends: true,
+        test: { name: "quick", include: ["test/*.test.ts"], testTimeout: 120_000, maxWorkers: "100%" },
+      },
       // One file at a time: two embedded models on the same cores slow each other to a crawl.
       {
         extends: true,

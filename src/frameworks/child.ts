@@ -23,7 +23,7 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
   const { stdin, stdout, stderr } = child;
   let errors = "";
   stderr.setEncoding("utf8").on("data", (text: string) => {
-    errors = (errors + text).slice(-4 * LAST_CHARS);
+    errors = (errors + text).slice(-8 * LAST_CHARS);
   });
   // A program that fails may read nothing.
   stdin.on("error", () => {});
@@ -47,7 +47,12 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
 }
 
 export function lastLines(text: string): string {
-  const lines = stripVTControlCharacters(text).trim().split(/\r?\n/);
+  // Node and Java put the message first, and a long stack would push it out.
+  const isFrame = (line = "") => /^\s+at /.test(line);
+  const lines = stripVTControlCharacters(text)
+    .trim()
+    .split(/\r?\n/)
+    .filter((line, index, all) => line.trim() !== "" && !(isFrame(line) && isFrame(all[index - 1])));
   return lines.slice(-LAST_LINES).join("\n").slice(-LAST_CHARS).toWellFormed();
 }
 

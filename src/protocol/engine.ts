@@ -1,4 +1,4 @@
-import type { OnProgress } from "../base/progress.ts";
+import type { Notify, OnProgress } from "../base/progress.ts";
 import type { Engine } from "../frameworks/framework.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
 import type { Cell } from "../rollout/cell.ts";
@@ -13,7 +13,7 @@ export function engineFor(
   { framework, team, signal }: Pick<Cell, "framework" | "team" | "signal">,
   { temperature, topP, stallTimeout }: SharedSettings,
   keyVariables: readonly string[],
-  onProgress: OnProgress,
+  { onProgress, onNotice }: { onProgress: OnProgress; onNotice: Notify },
 ): Pick<Runtime, "engine" | "programs"> & { close(): Promise<void> } {
   let starting: Promise<Engine> | undefined;
   let opening: Promise<Gateway> | undefined;
@@ -31,6 +31,7 @@ export function engineFor(
     },
     programs: {
       gateway,
+      onNotice,
       stallSeconds: stallTimeout,
       chosen: { temperature, topP },
       onCrash(text) {

@@ -83,7 +83,10 @@ async function withModels<Result>(
   if (cell.task.usesJudge || settings.judgeModel) client.willNeed(models.judge);
   if (roleModels.size > 0) for (const address of cast.ofTeam) client.willNeed(address);
 
-  const { close: closeEngine, ...engine } = engineFor(cell, settings, cast.keyVariables, onProgress);
+  const { close: closeEngine, ...engine } = engineFor(cell, settings, cast.keyVariables, {
+    onProgress,
+    onNotice,
+  });
 
   function runtime(use: "search" | "evaluation"): Runtime {
     const speaker = (address: ModelAddress) => ({

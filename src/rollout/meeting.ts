@@ -33,6 +33,7 @@ export interface Runtime extends Speaker {
     /** What the user set, which wins over what a program asks for. */
     chosen: Partial<Decoding>;
     onCrash(text: string): void;
+    onNotice(text: string): void;
   };
   /** For the roles that have a model of their own. */
   byRole: ReadonlyMap<string, Speaker>;
@@ -119,6 +120,12 @@ export class Meeting {
     this.#calls.push({ role: agent.role.name, usage: completion.usage });
     for (const notice of completion.notices ?? []) this.notices.add(notice);
     return { ...completion, ...(await withCallsAsText(completion, offered, await this.workspaceOf(owner))) };
+  }
+
+  /** Of a program. The client tells of its own. */
+  notice(text: string): void {
+    this.notices.add(text);
+    this.runtime.programs.onNotice(text);
   }
 
   /** Turns that were taken elsewhere, with their calls made through `ask`. */

@@ -171,7 +171,7 @@ export class ProgramHost implements Host {
 
   #stranger(name: string): Agent {
     if (name === NO_ROLE) {
-      this.meeting.notices.add(
+      this.meeting.notice(
         `Some calls of the program held no role's prompt, and are counted under ${NO_ROLE}. A call can give its role as its model.`,
       );
     }

@@ -65,7 +65,7 @@ export async function visit(
   }
   if (played.status === "rejected") throw causeOf(played.reason, host, apiKey);
   if (host.calls.length === 0)
-    meeting.notices.add(
+    meeting.notice(
       "On some rows the program made no call through the gateway, so its cost there is not known.",
     );
   return outcomeOf(played.value, turns, members, last);

@@ -29,13 +29,18 @@ export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}
     { cwd, env: { ...process.env, ...env } },
   );
   onTestFinished(() => void child.kill("SIGKILL"));
-  const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).then(
-    ([stdout, stderr, [code]]) => ({
-      code,
-      stdout,
-      stderr,
-      result: stdout.startsWith("{") && JSON.parse(stdout),
-    }),
-  );
-  return Object.assign(ended, { kill: (signal) => child.kill(signal) });
+  let stdout = "";
+  child.stdout.setEncoding("utf8").on("data", (chunk) => (stdout += chunk));
+  const result = () => stdout.startsWith("{") && JSON.parse(stdout);
+  const ended = Promise.all([text(child.stderr), once(child, "close")]).then(([stderr, [code]]) => ({
+    code,
+    stdout,
+    stderr,
+    result: result(),
+  }));
+  return Object.assign(ended, {
+    kill: (signal) => child.kill(signal),
+    /** For a command that prints its result and goes on. */
+    started: () => once(child.stdout, "data").then(result),
+  });
 }

@@ -5,7 +5,7 @@ import { tempDir } from "./files.ts";
 // A developer's own endpoints and keys must never be reached from a test.
 for (const name of Object.keys(process.env)) {
   if (
-    /^(OPENAI_|ANTHROPIC_|GEMINI_|OPENROUTER_|TEAMTUNE_MODELS|VLLM_|TASK_|REFLECTION_|PROMPT_GEN_|MODEL_ID|REQUEST_SEED|LOG_LEVEL|INDEPENDENT_|DECENTRALIZED_)/.test(
+    /^(OPENAI_|ANTHROPIC_|GEMINI_|OPENROUTER_|TEAMTUNE_MODELS|TEAMTUNE_SERVE_KEY|LANGSMITH_|LANGCHAIN_|VLLM_|TASK_|REFLECTION_|PROMPT_GEN_|MODEL_ID|REQUEST_SEED|LOG_LEVEL|INDEPENDENT_|DECENTRALIZED_)/.test(
       name,
     )
   )

@@ -4,19 +4,19 @@ import { delimiter, join } from "node:path";
 import { cacheDir } from "../../src/base/cache-dir.ts";
 import { tempDir } from "./files.ts";
 
-/** Puts bubblewrap and Python on PATH: the machine's own, or else conda-forge's, installed once into the cache. */
+/** Puts a program on PATH: the machine's own, or else conda-forge's, installed once into the cache. */
+export function installProgram(program, spec = program, folder = spec) {
+  if (spawnSync(program, ["--version"]).status === 0) return;
+  const prefix = join(cacheDir(), folder);
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  if (!existsSync(join(prefix, "bin", program)))
+    execFileSync("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, spec]);
+  process.env.PATH = `${join(prefix, "bin")}${delimiter}${process.env.PATH}`;
+}
+
 export function installSandbox() {
-  for (const [program, spec, folder] of [
-    ["bwrap", "bubblewrap", "bubblewrap"],
-    ["python3", "python=3.11", "python"],
-  ]) {
-    if (spawnSync(program, ["--version"]).status === 0) continue;
-    const prefix = join(cacheDir(), folder);
-    const channel = ["--override-channels", "--channel", "conda-forge"];
-    if (!existsSync(join(prefix, "bin", program)))
-      execFileSync("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, spec]);
-    process.env.PATH = `${join(prefix, "bin")}${delimiter}${process.env.PATH}`;
-  }
+  installProgram("bwrap", "bubblewrap");
+  installProgram("python3", "python=3.11", "python");
 }
 
 export const python = (program, input) =>

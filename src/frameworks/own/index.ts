@@ -50,8 +50,7 @@ function functionRunner(run: AgentFunction, keyVariables: readonly string[]) {
       return asText((await run(context)) ?? "");
     } catch (error) {
       if (error instanceof PausedError || error instanceof SetupError) throw error;
-      const [, frame] = /\n( +at .*)/.exec(error instanceof Error ? (error.stack ?? "") : "") ?? [];
-      const said = [messageOf(error), frame].filter(Boolean).join("\n");
+      const said = (error instanceof Error && error.stack) || messageOf(error);
       throw new ProgramFailed("threw an error", lastLines(redacted(said, keysIn(keyVariables))));
     }
   }

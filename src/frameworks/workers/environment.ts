@@ -34,7 +34,7 @@ export async function environmentOf(name: string, { signal, onProgress }: Settin
       });
     });
 
-  return cachedFolder(join(cacheDir(), "python", `${name}-${version}`), async (folder) => {
+  return cachedFolder(join(cacheDir(), "frameworks", `${name}-${version}`), async (folder) => {
     await sweep();
     await uv("venv", "--no-project", "--python", PYTHON, folder);
     onProgress({ kind: "notice", text: `Installing ${name} into the cache, once.` });

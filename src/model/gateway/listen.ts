@@ -10,8 +10,12 @@ const IDLE_CONNECTION_MS = 620_000;
 
 /** `url` is the base URL for an OpenAI client. Port 0 takes any that is free. */
 export async function listen(app: Hono, host = LOOPBACK, port = 0): Promise<{ server: Server; url: string }> {
-  // The program that teamtune runs in keeps its own Request and Response.
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  // The program that teamtune runs in keeps its own Request class. Hono's limit on a body needs a real one of those.
+  const listener = getRequestListener(
+    ({ url, method, headers, body, signal }) =>
+      app.fetch(new Request(url, { method, headers, body, signal, duplex: "half" })),
+    { overrideGlobalObjects: false },
+  );
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, listener);
   await once(server.listen(port, host), "listening");
   const bound = (server.address() as AddressInfo).port;

@@ -117,12 +117,11 @@ async function answerUntilStopped(
 
 async function close(server: Server, inFlight: ReadonlySet<Promise<unknown>>): Promise<void> {
   const closed = once(server.close(), "close");
-  await Promise.all(inFlight);
   // A connection falls idle once its answer is sent. One whose caller reads nothing never does.
-  const timers = [
-    setInterval(() => server.closeIdleConnections(), 20),
-    setTimeout(() => server.closeAllConnections(), LAST_BYTES_MS),
-  ];
+  const sweeping = setInterval(() => server.closeIdleConnections(), 20);
+  await Promise.all(inFlight);
+  const patience = setTimeout(() => server.closeAllConnections(), LAST_BYTES_MS);
   await closed;
-  for (const timer of timers) clearTimeout(timer);
+  clearInterval(sweeping);
+  clearTimeout(patience);
 }

@@ -1,0 +1,2 @@
+task: ../tickets/tickets.csv
+team: agent.ts
