@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { defineTask, defineTeam, loadPrompts, optimize, PausedError, run } from "teamtune";
 import { describe, expect, test, vi } from "vitest";
@@ -53,7 +53,10 @@ describe("a function as the team", () => {
   });
 
   const pipeline = defineTeam({
-    roles: { reader: "Read it.", solver: "Solve it." },
+    roles: {
+      reader: "Read the question, and say what it asks of us.",
+      solver: "Solve the question, and reply with the answer alone.",
+    },
     run: async (context) =>
       chat(
         context,
@@ -286,6 +289,11 @@ test.each([
   [{ command: "x", roles: { a: "A." } }, { framework: "langgraph" }, "Leave --framework out"],
 ])("the team %j with %j is refused", async (team, options, message) => {
   await expect(run({ task: twoRows, team, dryRun: true, ...options })).rejects.toThrow(message);
+});
+
+test.each(["agent.ts", "team.yaml", "agent.py"])("the guide shows the example %s as it is", (name) => {
+  const read = (...path) => readFileSync(join(ROOT, ...path), "utf8");
+  expect(read("docs/own-agent.md")).toContain(read("examples/own-agent", name));
 });
 
 test.each([

@@ -55,9 +55,11 @@ export function localEndpoint(source: string, onProgress: OnProgress): Endpoint 
         finishReason: ended ? ending : "length",
         inputTokens: prompt.tokens.length,
         outputTokens: reply.length,
-        notices: Object.keys(request.fields ?? {}).map(
-          (field) => `${source} does not take ${field}, so it is left out.`,
-        ),
+        ...(request.fields && {
+          notices: Object.keys(request.fields).map(
+            (field) => `${source} does not take ${field}, so it is left out.`,
+          ),
+        }),
       };
     },
 
