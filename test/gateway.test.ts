@@ -110,6 +110,9 @@ test("the model, the seed and a given flag are teamtune's, and the rest of a req
     max_tokens: 900,
   });
 
+  const { settings } = await byFunction(program);
+  await expect(run({ ...settings, temperature: 0 })).rejects.toThrow("given_temperature was null, not 0");
+
   const models = tempFile("models.yaml", "models: { simulated: { api: responses } }");
   const [{ body }] = (await byFunction(program, () => ({ status: 503 }), { models })).requests;
   expect(body.text.format).toEqual({ type: "json_schema", name: "n", schema: parameters });
@@ -186,6 +189,39 @@ test("a client that times out and asks again is not billed twice, and one that g
     expect(record).toMatchObject({ score: 1, usage: { model_calls: 1 } });
     expect(requests).toHaveLength(1);
   }
+});
+
+test("a time-out that the program catches is no wrong answer, and a call that it cancels hides no failure", async () => {
+  const slow = () => ({ text: "42", delayMs: 400 });
+  const within = (context, input, timeout) =>
+    clientOf(context, { timeout, maxRetries: 0 })
+      .responses.create({ input })
+      .then((reply) => reply.output_text);
+  const forgiving = (context) =>
+    within(context, "Solve it.", 200)
+      .then((first) => within(context, `Solve it. ${first}`, 200))
+      .catch(() => "Sorry.");
+  const { record, requests } = await byFunction(forgiving, slow, { cache: false });
+  expect([record.score, record.notices, requests.length]).toEqual([1, [], 2]);
+
+  const cancelling = (context) => within(context, "Solve it.", 200).finally(() => JSON.parse(""));
+  expect((await byFunction(cancelling, slow)).record).toMatchObject({
+    score: 0,
+    stop_reason: "program_failed",
+  });
+});
+
+test("previous_response_id carries a system message over, but not instructions", async () => {
+  async function program(context) {
+    const { responses } = clientOf(context);
+    const { id } = await responses.create({
+      instructions: "Once.",
+      input: [{ role: "developer", content: "Solve it." }],
+    });
+    await responses.create({ previous_response_id: id, input: "More." });
+  }
+  const { requests } = await byFunction(program);
+  expect(requests[1].messages.map(({ content }) => content)).toEqual(["Solve it.", "42", "More."]);
 });
 
 test("a call that the program did not wait for is still counted", async () => {

@@ -7,7 +7,7 @@ import { byFunction, chat, commandTeam, listener, recordsIn } from "./support/ag
 import { ROOT, teamtune } from "./support/command.ts";
 import { contentsOf, tempDir, tempFile } from "./support/files.ts";
 import { inOrderOn, startModelServer } from "./support/model-server.ts";
-import { oneRow } from "./support/one-row.ts";
+import { inTurn, oneRow } from "./support/one-row.ts";
 import { processesWith } from "./support/sandbox-programs.ts";
 import { goldOf, numbersIn, worldModel, worldRows } from "./support/world.ts";
 
@@ -128,6 +128,48 @@ describe("a function as the team", () => {
     expect(requests).toHaveLength(1);
   });
 
+  test("nor does it gain from a second try whose requests differ", async () => {
+    let clock = 0;
+    const parsing = async (context) => JSON.parse(await chat(context, "Solve it.", `At ${clock++}`));
+    expect((await byFunction(parsing, inTurn("no JSON", "42"))).record.score).toBe(0);
+  });
+
+  test("one that hangs on a reply every time scores 0", async () => {
+    const stuck = (context) => chat(context, "Solve it.").then(() => new Promise(() => {}));
+    const { record } = await byFunction(stuck, undefined, { stallTimeout: 0.5 });
+    expect(record).toMatchObject({ score: 0, feedback: expect.stringContaining("gave no answer for") });
+  });
+
+  test("the same command tries a row with no score again", async () => {
+    let isDown = true;
+    const needy = ({ input }) => (isDown && input === "a" ? JSON.parse("") : 42);
+    const { result, settings } = await byFunction(needy, undefined, { task: twoRows });
+    expect(result).toMatchObject({
+      failed: 1,
+      notices: expect.arrayContaining([expect.stringContaining("without a score")]),
+    });
+    isDown = false;
+    expect(await run(settings)).toMatchObject({ failed: 0, mean: 1 });
+  });
+
+  test("work that it leaves running neither ends the command nor keeps it from ending", async () => {
+    const team = tempFile(
+      "team.ts",
+      `setInterval(() => {}, 1000);
+      export default { roles: { solver: "Solve it." }, run() { Promise.reject(new Error("Too late.")); return 42; } };`,
+    );
+    const flags = {
+      ...inOrderOn(await startModelServer(() => "")),
+      team,
+      task: tempFile("rows.csv", "input,answer\na,42"),
+    };
+    expect(await teamtune("run", flags)).toMatchObject({
+      code: 0,
+      result: { mean: 1 },
+      stderr: expect.stringContaining("did not wait for has failed: Too late."),
+    });
+  });
+
   test("an error before any call leaves the row unscored under the seed prompts, and scores 0 under new ones", async () => {
     const picky = ({ input, prompts }) =>
       input === "a" || prompts.solver !== "Solve it." ? JSON.parse("") : 42;
@@ -237,6 +279,15 @@ describe("a command as the team", () => {
 
     const mistyped = await oneRow(() => "42", { team: commandTeam("", { command: "nodee agent.mjs" }) });
     expect(mistyped.error.message).toMatch(/at command: it did not start \(.*nodee.*not found/);
+  });
+
+  test("a daemon that it starts does not hold its answer up", async () => {
+    const team = commandTeam(`
+      const daemon = (await import("node:child_process")).spawn("sleep", ["60"], { detached: true, stdio: "inherit" });
+      daemon.unref();
+      console.log(daemon.pid);`);
+    const { record } = await oneRow(() => "", { team, stallTimeout: 20 });
+    expect(process.kill(Number(record.answer))).toBe(true);
   });
 
   test("an edit of its script or of its sources is noticed on resume", async () => {

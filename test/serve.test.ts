@@ -105,7 +105,7 @@ test("bad requests, too many of them and an outage are each told, and the server
   expect(await statusOf({})).toBe(400);
   expect(await statusOf({ origin: "https://example.com" })).toBe(403);
   expect(await statusOf({ host: "example.com" })).toBe(403);
-  expect(await failureOf({ messages: [{ role: "assistant", content: "Hi" }] })).toMatch(
+  expect(await failureOf({ messages: [{ role: "assistant", content: "Hi" }], stream: true })).toMatch(
     /^400 .*must be the user's/,
   );
   expect(await failureOf(asking("x", { tools: [{ type: "function", function: { name: "f" } }] }))).toMatch(

@@ -12,6 +12,8 @@ import { addRunCommand } from "./run.ts";
 import { addServeCommand } from "./serve.ts";
 import { printFailure } from "./words.ts";
 
+const LINGER_MS = 1000;
+
 const interrupt = new AbortController();
 // A second signal ends the process at once, which the journal survives too. The listener stays, since the
 // Agents SDK exits by itself where it finds no other.
@@ -51,3 +53,5 @@ try {
 } catch (error) {
   process.exitCode = exitCodeFor(error);
 }
+// A user's module may hold something open, such as a pool of connections.
+process.stdout.write("", () => setTimeout(() => process.exit(), LINGER_MS).unref());

@@ -4,6 +4,7 @@ import { keysIn, namesAKey } from "../base/variables.ts";
 
 const LAST_LINES = 12;
 const LAST_CHARS = 1500;
+const DRAIN_MS = 1000;
 
 /**
  * Runs the program as the leader of a process group, beside a watcher that kills the group once descriptor 3
@@ -13,7 +14,7 @@ const ON_A_LIFELINE = '( (read _ <&3; kill -KILL 0) </dev/null >/dev/null 2>&1 &
 
 export type Child = ReturnType<typeof startChild>;
 
-/** Neither the program nor any process that it starts outlives teamtune. */
+/** Neither the program nor any process of its group outlives teamtune. */
 export function startChild(argv: readonly string[], options: { cwd: string; env: NodeJS.ProcessEnv }) {
   const child = spawn("sh", ["-c", ON_A_LIFELINE, "sh", ...argv], {
     ...options,
@@ -27,7 +28,14 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
   });
   // A program that fails may read nothing.
   stdin.on("error", () => {});
-  child.on("exit", () => child.stdio[3]?.destroy());
+  const hangUp = () => {
+    for (const stream of child.stdio) stream?.destroy();
+  };
+  child.on("exit", () => {
+    child.stdio[3]?.destroy();
+    // A daemon that it started has left the group, and may hold the pipes open for ever.
+    setTimeout(() => setImmediate(hangUp), DRAIN_MS).unref();
+  });
 
   return {
     stdin,
@@ -41,7 +49,7 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
       // The watcher cannot act in a group that was stopped.
       if (child.pid && child.exitCode === null && child.signalCode === null)
         process.kill(-child.pid, "SIGKILL");
-      for (const stream of child.stdio) stream?.destroy();
+      hangUp();
     },
   };
 }

@@ -40,6 +40,8 @@ export interface RecorderOptions {
   file: string[];
   phase: string;
   runtime: Runtime;
+  /** For a search, which must meet just what it met before. Elsewhere a row that no program answered is tried again. */
+  replaysAll?: boolean;
   /** More fields for a new record's line. */
   annotate?(): object;
   /** Told of each rollout that was really tried, whether it ended in a record or an outage. */
@@ -48,6 +50,8 @@ export interface RecorderOptions {
 
 /** If the task's code fails on all of the first so many rows, the fault is not in the rows. */
 const UNSCORED_BEFORE_GIVING_UP = 10;
+const UNANSWERED =
+  "The program could not answer some rows, which were left without a score. Their records say why.";
 
 /** Runs trials through a journal: each is paid for once, however often the work is resumed. */
 export async function openRecorder(bench: Workbench, folder: Folder, options: RecorderOptions) {
@@ -55,10 +59,12 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
   const keyOf = (...parts: [bundle: string, row: string, seed: number]) => JSON.stringify(parts);
   const intact = journal.earlier.filter((line) => line?.record_sha256 === digest(line?.record));
   const earlier = new Map(
-    intact.map(({ record }) => [
-      keyOf(record.metadata.bundle_sha256, record.example_id, record.request_seed),
-      record,
-    ]),
+    intact
+      .filter(({ record }) => options.replaysAll || !isUnanswered(record))
+      .map(({ record }) => [
+        keyOf(record.metadata.bundle_sha256, record.example_id, record.request_seed),
+        record,
+      ]),
   );
   let started = 0;
   let unscoredOfTheFirst = 0;
@@ -93,10 +99,11 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       ...stored(result, candidate.sha256, bench, options.phase),
     };
     // A program that cannot start is mended outside the folder, and the same command must then try again.
-    if (!(hasFailed(fresh) && fresh.stop_reason === "program_failed")) folder.keep();
+    if (!isUnanswered(fresh)) folder.keep();
     await journal.append(
       tagged("run-result", { record: fresh, record_sha256: digest(fresh), ...options.annotate?.() }),
     );
+    if (isUnanswered(fresh)) bench.account.onNotice(UNANSWERED);
     await options.onAttempt?.(trial, fresh);
     bench.meter.rollout(fresh, false);
 
@@ -109,6 +116,10 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
 /** A row may also have no score because none was asked for. */
 export function hasFailed({ score, error }: RolloutRecord): boolean {
   return score === null && error !== null;
+}
+
+function isUnanswered(record: RolloutRecord): boolean {
+  return hasFailed(record) && record.stop_reason === "program_failed";
 }
 
 export function nothingScored(example: RolloutRecord | undefined): SetupError {

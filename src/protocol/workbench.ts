@@ -155,6 +155,8 @@ function identityOf(settings: SharedSettings, cell: Cell, { models, roleModels }
     task_code_id: digest([cell.codeId, cell.task.contract, ...(team ? [team, ownModels] : [])]),
     ...storedOptions(cell),
     evaluation_decoding: storedDecoding(taskDecoding(settings, models.task, "evaluation")),
+    // A program's own temperature yields to the flag, and not to an equal default.
+    ...(cell.team.topology.program && { given_temperature: settings.temperature ?? null }),
   };
 }
 

@@ -30,6 +30,8 @@ export interface Runtime extends Speaker {
   programs: {
     gateway(): Promise<Gateway>;
     stallSeconds: number;
+    /** For serving, where a second try would repeat what the first one did in the world. */
+    triesOnce?: boolean;
     /** What the user set, which wins over what a program asks for. */
     chosen: Partial<Decoding>;
     onCrash(text: string): void;

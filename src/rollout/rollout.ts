@@ -74,7 +74,8 @@ async function attempt(
     else if (error instanceof RefusedError) {
       const feedback = `The model refused the request: ${error.message}`;
       result = { score: skipsScoring ? null : 0, feedback, error: error.message, stopReason: "refused" };
-    } else if (error instanceof ProgramError && thisTry?.isFinal(error)) {
+    } else if (error instanceof ProgramError && thisTry) {
+      thisTry.failure = error;
       const told = `${thisTry.program.title} ${error.message}`;
       // Leaving the row out would flatter prompts that make a program fail. Before any call, only new prompts can have.
       const isOfPrompts =

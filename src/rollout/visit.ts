@@ -20,16 +20,18 @@ import type { Seating } from "./seating.ts";
 export interface Try {
   program: Program;
   isLastTry: boolean;
-  /** Whether this error ends the tries. */
-  isFinal(error: ProgramError): boolean;
+  /** These two are noted as it ends. */
+  failure?: ProgramError;
+  leftACall?: boolean;
 }
 
 /** Has a program answer in the topology's place. Its calls become the meeting's turns. */
 export async function visit(
   runtime: Runtime,
-  { program, isLastTry }: Try,
+  thisTry: Try,
   { seating, meeting, opening }: { seating: Seating; meeting: Meeting; opening: Message[] },
 ): Promise<Outcome> {
+  const { program, isLastTry } = thisTry;
   const members = await membersOf(seating, meeting);
   const [last] = members.slice(-1);
   if (!last) return { replies: [] };
@@ -58,6 +60,7 @@ export async function visit(
   host.stop.abort();
   const turns = turnsOf(host.calls.filter((call) => call !== undefined));
   meeting.add(turns);
+  thisTry.leftACall = host.abandoned.size > 0;
 
   if (hosted.status === "rejected") {
     if (!(hosted.reason instanceof CallLimit)) throw hosted.reason;
@@ -90,8 +93,6 @@ function causeOf(error: unknown, host: ProgramHost, apiKey: string): unknown {
   if (!(error instanceof ProgramError)) return error;
   const lines = withoutHome(redacted(error.lastLines, [apiKey]));
   if (error instanceof ProgramLost) return new ProgramLost(error.what, lines);
-  // A slow endpoint is no fault of the prompts.
-  if (host.abandoned.size > 0) return new ProgramLost("gave up waiting for the model", lines);
   return host.refusal ?? new ProgramFailed(error.what, lines);
 }
 

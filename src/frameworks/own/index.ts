@@ -1,5 +1,6 @@
 import { messageOf, PausedError, SetupError } from "../../base/errors.ts";
 import { sum } from "../../base/lists.ts";
+import { notifier } from "../../base/progress.ts";
 import { asText } from "../../base/text.ts";
 import { keysIn, redacted } from "../../base/variables.ts";
 import { unlessAborted } from "../../base/waves.ts";
@@ -7,7 +8,7 @@ import type { AgentContext, AgentFunction, OwnProgram } from "../../teams/own-pr
 import { lastLines } from "../child.ts";
 import type { Framework } from "../framework.ts";
 import { nativeLoop } from "../native.ts";
-import { type Program, ProgramFailed, type Visit } from "../program.ts";
+import { type Program, ProgramFailed, ProgramLost, type Visit } from "../program.ts";
 import { callerOf } from "./caller.ts";
 import { commandRunner } from "./command.ts";
 
@@ -16,7 +17,7 @@ const MOST_CALLS_PER_ROLE = 100;
 /** A function or a command of the user's own, as the team. */
 export function ownFramework(own: OwnProgram): Framework {
   return {
-    async start({ team, keyVariables }) {
+    async start({ team, keyVariables, onProgress }) {
       const answer = "run" in own ? functionRunner(own.run, keyVariables) : commandRunner(own, keyVariables);
       const program: Program = {
         title: "The program",
@@ -25,10 +26,28 @@ export function ownFramework(own: OwnProgram): Framework {
         callerOf,
         async play(visit) {
           visit.startClock();
-          return { replies: [{ text: (await answer(contextOf(visit))).trim() }] };
+          const text = await answer(contextOf(visit)).catch((error) => {
+            // One that hangs on the same replies each time is not unlucky. It fails, as if it had thrown.
+            const hangsAgain = visit.isLastTry && visit.signal.aborted && error instanceof ProgramLost;
+            throw hangsAgain ? new ProgramFailed(error.what, error.lastLines) : error;
+          });
+          return { replies: [{ text: text.trim() }] };
         },
       };
-      return { loop: nativeLoop, program };
+      if ("command" in own) return { loop: nativeLoop, program };
+
+      // Work that a function leaves running fails once its row's key is void, and Node would end the job for that.
+      const notify = notifier(onProgress);
+      const onStray = (error: unknown) =>
+        notify(
+          `Work that the program did not wait for has failed: ${redacted(messageOf(error), keysIn(keyVariables))}`,
+        );
+      process.on("unhandledRejection", onStray);
+      return {
+        loop: nativeLoop,
+        program,
+        close: async () => void process.off("unhandledRejection", onStray),
+      };
     },
   };
 }

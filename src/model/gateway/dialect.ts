@@ -18,6 +18,8 @@ export interface Asked {
   streamsUsage: boolean;
   /** The id of the reply that this conversation goes on from. */
   previousId?: string;
+  /** Whether the first message is for this request alone, and is not carried over to the next. */
+  hasInstructions?: boolean;
 }
 
 export interface Answer {

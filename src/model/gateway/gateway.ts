@@ -48,8 +48,7 @@ export function createGateway(): Gateway {
       const { host, conversations } = guestOf(context);
       const earlier = asked.previousId === undefined ? [] : conversations.get(asked.previousId);
       if (!earlier) throw new BadRequest("previous_response_id names no reply of this row.");
-      // Instructions come first, and are not carried over to the next request.
-      const lead = Number(asked.messages[0]?.role === "system");
+      const lead = asked.hasInstructions ? 1 : 0;
       const messages = asked.messages.toSpliced(lead, 0, ...earlier);
       const answer = await host.complete({ ...asked, messages }, context.req.raw.signal);
       conversations.set(id, [...messages.slice(lead), answer.message]);

@@ -50,7 +50,11 @@ export const responses: Dialect = {
       reasoning_effort: reasoning?.effort,
       max_tokens: request.max_output_tokens,
     });
-    return { ...asked, previousId: request.previous_response_id ?? undefined };
+    return {
+      ...asked,
+      hasInstructions: Boolean(instructions),
+      previousId: request.previous_response_id ?? undefined,
+    };
   },
 
   body: responseOf,

@@ -1,5 +1,6 @@
 import { digest, seedFromDigest } from "../../base/digest.ts";
 import { parseJson } from "../../base/json.ts";
+import { at } from "../../base/lists.ts";
 import { type Answer, type Asked, BadRequest } from "../../model/gateway/dialect.ts";
 import { HttpFault } from "../../model/gateway/routes.ts";
 import type { Message } from "../../model/types.ts";
@@ -8,17 +9,20 @@ import { rollout } from "../../rollout/rollout.ts";
 import { openingMessages, type Task } from "../../tasks/task.ts";
 import type { Workbench } from "../workbench.ts";
 
+export function requireServable({ messages, tools, previousId }: Asked): void {
+  if (messages.at(-1)?.role !== "user") throw new BadRequest("The last message must be the user's.");
+  if (tools.length > 0) throw new BadRequest("The team has its own tools, and takes none from a request.");
+  if (previousId !== undefined) throw new BadRequest("No conversation is kept. Send all of its messages.");
+}
+
 /** Answers a request as the test phase answered a row. The last message is the row's input. */
 export async function replyTo(
   bench: Workbench,
   prompts: Record<string, string>,
-  { messages, tools, seed, previousId }: Asked,
+  { messages, seed }: Asked,
   left: AbortSignal,
 ): Promise<Answer & { extra: object }> {
-  const [earlier, last] = [messages.slice(0, -1), messages.at(-1)];
-  if (last?.role !== "user") throw new BadRequest("The last message must be the user's.");
-  if (tools.length > 0) throw new BadRequest("The team has its own tools, and takes none from a request.");
-  if (previousId !== undefined) throw new BadRequest("No conversation is kept. Send all of its messages.");
+  const [earlier, last] = [messages.slice(0, -1), at(messages, -1)];
 
   const { task, rows, isTable } = bench.cell;
   const takesText = isTable || typeof rows[0]?.input === "string";
@@ -35,7 +39,11 @@ export async function replyTo(
   const row = { id: "request", input: input ?? last.content, gold: undefined };
   const runtime = whileWaitedFor(bench.runtime("evaluation"), left);
   const record = await rollout(
-    { ...runtime, cell: { ...runtime.cell, task: served } },
+    {
+      ...runtime,
+      cell: { ...runtime.cell, task: served },
+      programs: { ...runtime.programs, triesOnce: true },
+    },
     { prompts },
     row,
     seed ?? seedFromDigest(digest(messages)),

@@ -16,7 +16,7 @@ import { parseJobOptions } from "../options.ts";
 import { type Workbench, withWorkbench } from "../workbench.ts";
 import { doorFor } from "./access.ts";
 import { SERVER_FLAGS, ServerSchema, type ServerSettings } from "./options.ts";
-import { replyTo } from "./reply.ts";
+import { replyTo, requireServable } from "./reply.ts";
 import { compareWithJob, optionsFor } from "./team.ts";
 
 const LAST_BYTES_MS = 5000;
@@ -86,6 +86,7 @@ async function answerUntilStopped(
     streamsEarly: true,
     admit: door,
     answer(asked, { req }) {
+      requireServable(asked);
       requireRoom();
       const reply = replyTo(bench, job.prompts, asked, req.raw.signal);
       const settled = reply.catch(() => {}).finally(() => inFlight.delete(settled));
