@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { SetupError } from "../../base/errors.ts";
+import { PausedError, SetupError } from "../../base/errors.ts";
 import { sum } from "../../base/lists.ts";
 import type { Topology } from "../../teams/topologies/index.ts";
 import { environmentWithoutKeys } from "../child.ts";
 import type { Framework } from "../framework.ts";
 import { nativeLoop } from "../native.ts";
-import type { Program, ProgramOutcome, Visit } from "../program.ts";
+import { type Program, ProgramLost, type ProgramOutcome, type Visit } from "../program.ts";
 import { environmentOf, pythonFile } from "./environment.ts";
 import { Worker } from "./worker.ts";
 
@@ -61,7 +61,11 @@ export function workerFramework<Result>(definition: WorkerDefinition<Result>): F
       const close = async () => void (await Promise.all([shared.close(), solitary.close()]));
       await shared.start(setting.signal).catch(async (error) => {
         await close();
-        throw error;
+        if (!(error instanceof ProgramLost)) throw error;
+        throw new PausedError({
+          problem: `The ${name} worker ${error.what} as it started.`,
+          mend: "Free some memory, and run the same command again.",
+        });
       });
 
       const program: Program = {
