@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { SetupError } from "../base/errors.ts";
+import { without } from "../base/records.ts";
 import { flagOf } from "../base/text.ts";
 import { typedValues } from "../base/validate.ts";
 import { SURVEY_FLAGS, YIELDING } from "../protocol/options.ts";
@@ -30,7 +31,7 @@ export async function addFlags(
   notFromConfig: readonly string[] = [],
 ): Promise<() => { options: Values; typed: Values; display: Display }> {
   const { values, taskFlags } = await lookAhead(command);
-  const config = Object.fromEntries(Object.entries(values).filter(([key]) => !notFromConfig.includes(key)));
+  const config = without(values, notFromConfig);
   const isTasks = (flag: string) =>
     Object.keys(taskFlags.shape).some((key) => flagOf(key) === flag.split(" ")[0]);
   const schema = z.object(
@@ -93,7 +94,7 @@ function notDisplaced(config: Values, typed: Values): Values {
     ...Object.keys(withoutRegistryKey({ topology: typed.topology })).filter((key) => key !== "topology"),
     ...("method" in typed && "method" in config && typed.method !== config.method ? ["set"] : []),
   ];
-  return Object.fromEntries(Object.entries(config).filter(([key]) => !displaced.includes(key)));
+  return without(config, displaced);
 }
 
 function addSetting(text: string, earlier: Values = {}): Values {

@@ -11,6 +11,7 @@ import type { CostCap } from "./cost-cap.ts";
 import { chatEndpointAt, embeddingEndpointAt, type Reach } from "./endpoints.ts";
 import { RefusedError } from "./errors.ts";
 import { persist } from "./retry.ts";
+import { lowerCap } from "./tokens.ts";
 import type { ChatRequest, Completion, Embedding, Endpoint, EndpointFacts, Receipt } from "./types.ts";
 import { type Usage, usageOf } from "./usage.ts";
 
@@ -148,8 +149,7 @@ export function createClient(options: ClientOptions): Client {
       }),
 
       complete(asked) {
-        const caps = [asked.maxTokens, address.maxOutputTokens].filter((cap) => cap !== undefined);
-        const request = { ...asked, maxTokens: caps.length > 0 ? Math.min(...caps) : undefined };
+        const request = { ...asked, maxTokens: lowerCap(asked.maxTokens, address.maxOutputTokens) };
         return obtain(self, request, async () => withoutThinking(await buy(request)));
       },
     };

@@ -16,3 +16,8 @@ export function estimateInput({ messages, tools = [] }: ChatRequest): number {
 export function lowInputEstimate({ messages }: ChatRequest): number {
   return sum(messages.map(({ content }) => content.replace(/[\s=*#_.-]{2,}/g, " ").length)) / CHARS_PER_TOKEN;
 }
+
+/** The tighter of two caps on output, either of which may be unset. */
+export function lowerCap(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
+}

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { z } from "zod";
+import { picked } from "../base/records.ts";
 import type { Cell } from "../rollout/cell.ts";
 import { BUILT_IN_TASK, benchmarkNamed } from "../tasks/find.ts";
 import { SCORER_OPTIONS } from "../tasks/scorers/options.ts";
@@ -22,7 +23,7 @@ export interface Launch {
 }
 
 export function launchOf(settings: JobSettings, { task, codeId }: Cell, out: string): Launch {
-  const ofTeam = Object.entries(settings).filter(([key]) => TEAM_KEYS.includes(key));
+  const ofTeam = Object.entries(picked(settings, TEAM_KEYS));
   // A user's own options may hold a key.
   const ofTask = codeId.startsWith(BUILT_IN_TASK) ? Object.entries(settings.taskOptions) : [];
   const isStorable = (value: unknown) => typeof value !== "object" && !/^https?:/i.test(String(value));

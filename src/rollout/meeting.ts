@@ -7,6 +7,7 @@ import { takeTurn } from "../frameworks/turn.ts";
 import type { Model } from "../model/client.ts";
 import { RefusedError } from "../model/errors.ts";
 import type { Gateway } from "../model/gateway/gateway.ts";
+import { lowerCap } from "../model/tokens.ts";
 import type { ChatRequest, Decoding } from "../model/types.ts";
 import { totalUsage, type Usage } from "../model/usage.ts";
 import type { Workspace } from "../tasks/task.ts";
@@ -42,8 +43,14 @@ export interface Runtime extends Speaker {
   judge: Speaker;
 }
 
-/** The same runtime, with something laid around each model of the team. */
-export function withSpeakers(runtime: Runtime, wrap: (speaker: Speaker) => Speaker): Runtime {
+export type AroundCall = (request: ChatRequest, model: Model) => ReturnType<Model["complete"]>;
+
+/** The same runtime, with every call of the team's going through `around`. */
+export function withCallsThrough(runtime: Runtime, around: AroundCall): Runtime {
+  const wrap = ({ model, decoding }: Speaker): Speaker => ({
+    decoding,
+    model: { ...model, complete: (request) => around(request, model) },
+  });
   const byRole = new Map([...runtime.byRole].map(([role, speaker]) => [role, wrap(speaker)]));
   return { ...runtime, ...wrap(runtime), byRole };
 }
@@ -110,13 +117,12 @@ export class Meeting {
     owner = agent,
   ) {
     const { model, decoding } = this.runtime.byRole.get(agent.role.name) ?? this.runtime;
-    const caps = [request.maxTokens, decoding.maxTokens].filter((cap) => cap !== undefined);
     const completion = await model.complete({
       ...decoding,
       ...request,
       temperature: request.temperature ?? decoding.temperature,
       topP: request.topP ?? decoding.topP,
-      maxTokens: caps.length > 0 ? Math.min(...caps) : undefined,
+      maxTokens: lowerCap(request.maxTokens, decoding.maxTokens),
       seed: seedFromDigest(digest([this.seed, agent.name, ...seedParts])),
     });
     this.#calls.push({ role: agent.role.name, usage: completion.usage });

@@ -1,7 +1,7 @@
 import { digest } from "../base/digest.ts";
 import { type Program, ProgramLost } from "../frameworks/program.ts";
 import type { Model } from "../model/client.ts";
-import { type Runtime, type Speaker, withSpeakers } from "./meeting.ts";
+import { type AroundCall, type Runtime, withCallsThrough } from "./meeting.ts";
 import type { RolloutRecord } from "./record.ts";
 import type { Try } from "./visit.ts";
 
@@ -18,7 +18,7 @@ export async function withTries(
   const { triesOnce, onCrash, onNotice } = runtime.programs;
   if (triesOnce) return attempt(runtime, { program, isLastTry: false });
   const memory = new Memory();
-  const steady = withSpeakers(runtime, memory.around);
+  const steady = withCallsThrough(runtime, memory.around);
   const spent = { failed: 0, lost: 0, impatient: 0 };
   let failedBefore: RolloutRecord | undefined;
 
@@ -51,15 +51,12 @@ class Memory {
   #earlier = new Set<string>();
   #asked = new Set<string>();
 
-  readonly around = ({ model, decoding }: Speaker): Speaker => {
-    const complete: Model["complete"] = (request) => {
-      const key = digest(request);
-      const reply = this.#replies.get(key) ?? model.complete(request);
-      this.#replies.set(key, reply);
-      this.#asked.add(key);
-      return reply;
-    };
-    return { decoding, model: { ...model, complete } };
+  readonly around: AroundCall = (request, model) => {
+    const key = digest(request);
+    const reply = this.#replies.get(key) ?? model.complete(request);
+    this.#replies.set(key, reply);
+    this.#asked.add(key);
+    return reply;
   };
 
   /** It has `strayed` if it asked something new, and left out something that the try before had asked. */

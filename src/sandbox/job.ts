@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 
 export interface Limits {
   /** From the command's start. Time spent waiting for a core does not count. */
@@ -72,11 +73,15 @@ export function stopWords({ ending }: Outcome, limits: Limits): string | undefin
   }[ending];
 }
 
+export function pythonFile(name: string): string {
+  return fileURLToPath(new URL(`../../python/${name}`, import.meta.url));
+}
+
 const sources = new Map<string, string>();
 
 /** The text of a file in teamtune's `python` folder. */
 export function pythonSource(name: string): string {
-  const source = sources.get(name) ?? readFileSync(new URL(`../../python/${name}`, import.meta.url), "utf8");
+  const source = sources.get(name) ?? readFileSync(pythonFile(name), "utf8");
   sources.set(name, source);
   return source;
 }

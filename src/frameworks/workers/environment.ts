@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { cacheDir } from "../../base/cache-dir.ts";
 import { digest } from "../../base/digest.ts";
 import { messageOf, SetupError } from "../../base/errors.ts";
 import { outputOf } from "../../sandbox/backend.ts";
+import { pythonFile } from "../../sandbox/job.ts";
 import { cachedFolder, sweep } from "../../sandbox/scratch.ts";
 import { lastLines } from "../child.ts";
 import type { Setting } from "../framework.ts";
@@ -12,9 +12,6 @@ import type { Setting } from "../framework.ts";
 /** What both frameworks and their pinned packages run on. uv fetches one where the machine has none. */
 const PYTHON = ">=3.11,<3.14";
 const INSTALL_MS = 3_600_000;
-
-export const pythonFile = (name: string) =>
-  fileURLToPath(new URL(`../../../python/${name}`, import.meta.url));
 
 /** The folder of a framework's own virtual environment, which is made on first use. */
 export async function environmentOf(name: string, { signal, onProgress }: Setting): Promise<string> {

@@ -2,12 +2,13 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { PausedError, SetupError } from "../../base/errors.ts";
 import { sum } from "../../base/lists.ts";
+import { pythonFile } from "../../sandbox/job.ts";
 import type { Topology } from "../../teams/topologies/index.ts";
 import { environmentWithoutKeys } from "../child.ts";
 import type { Framework } from "../framework.ts";
 import { nativeLoop } from "../native.ts";
 import { type Program, ProgramLost, type ProgramOutcome, type Visit } from "../program.ts";
-import { environmentOf, pythonFile } from "./environment.ts";
+import { environmentOf } from "./environment.ts";
 import { Worker } from "./worker.ts";
 
 /** The frameworks have limits of their own. This is for when those fail. */

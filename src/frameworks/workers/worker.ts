@@ -39,7 +39,7 @@ export class Worker {
     this.#process ??= this.#spawn();
     const started = this.#process;
     const { child, ready } = started;
-    await unlessAborted(ready, AbortSignal.any([signal, AbortSignal.timeout(START_MS)])).catch((cause) => {
+    await unlessAborted(ready, signal).catch((cause) => {
       signal.throwIfAborted();
       child.kill();
       // Killed from outside, as when memory runs out. Another try may go well.
@@ -105,7 +105,7 @@ export class Worker {
 
     return {
       child,
-      ready: replyTo(READY),
+      ready: unlessAborted(replyTo(READY), AbortSignal.timeout(START_MS)),
       async ask(job, signal) {
         if (lost) throw lost;
         const id = ++lastId;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { without } from "../http/history.ts";
+import { without } from "../../base/records.ts";
 import type { Message } from "../types.ts";
 import { type Answer, Content, type Dialect, type Heading, parsed } from "./dialect.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { without } from "../../base/records.ts";
 import type { Message } from "../types.ts";
 import { ChatAssembler } from "./chat-stream.ts";
 import { ChatContent, Count } from "./fields.ts";
-import { without } from "./history.ts";
 import { OUTPUT_ITEMS } from "./responses.ts";
 import type { RawReply, Route } from "./route.ts";
 

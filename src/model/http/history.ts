@@ -1,4 +1,5 @@
 import { isRecord, parseJson } from "../../base/json.ts";
+import { without } from "../../base/records.ts";
 import { type ChatRequest, callsOf, type Message, type ToolCall, type ToolSpec } from "../types.ts";
 
 /** Anthropic and Gemini refuse a message with no text. */
@@ -40,10 +41,6 @@ export function calledTools({ messages }: ChatRequest): ToolSpec[] {
     description: "No longer available.",
     parameters: { type: "object", properties: {} },
   }));
-}
-
-export function without<T extends object>(value: T, keys: readonly string[]): T {
-  return Object.fromEntries(Object.entries(value).filter(([key]) => !keys.includes(key))) as T;
 }
 
 /** vLLM and llama.cpp refuse every later request once arguments that are no JSON object are in the history. */

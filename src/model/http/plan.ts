@@ -1,6 +1,7 @@
+import { without } from "../../base/records.ts";
 import type { ChatRequest, HttpTarget } from "../types.ts";
 import { chat } from "./chat.ts";
-import { calledTools, echoedFields, hasToolCalls, sendable, usesTools, without } from "./history.ts";
+import { calledTools, echoedFields, hasToolCalls, sendable, usesTools } from "./history.ts";
 import type { Quirks } from "./quirks.ts";
 import { OUTPUT_ITEMS, responses } from "./responses.ts";
 import type { Route } from "./route.ts";

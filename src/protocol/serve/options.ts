@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { about, count, text } from "../../base/fields.ts";
+import { picked } from "../../base/records.ts";
 import { TEAM_KEYS } from "../launch.ts";
 import { JobSchema } from "../options.ts";
 
@@ -25,9 +26,7 @@ export const ServerSchema = z.object(SERVER_FLAGS);
 
 export const ServeFlags = z.object({
   ...SERVER_FLAGS,
-  ...Object.fromEntries(
-    Object.entries(JobSchema.shape).filter(([key]) => [...TEAM_KEYS, ...ALSO].includes(key)),
-  ),
+  ...picked(JobSchema.shape, [...TEAM_KEYS, ...ALSO]),
   // Off, since it would keep every caller's text, and grow without end.
   cache: z.boolean().default(false).describe("reuse and store the model's replies, as a job does"),
 });

@@ -4,7 +4,7 @@ import { at } from "../../base/lists.ts";
 import { type Answer, type Asked, BadRequest } from "../../model/gateway/dialect.ts";
 import { HttpFault } from "../../model/gateway/routes.ts";
 import type { Message } from "../../model/types.ts";
-import { type Runtime, type Speaker, withSpeakers } from "../../rollout/meeting.ts";
+import { type Runtime, withCallsThrough } from "../../rollout/meeting.ts";
 import { rollout } from "../../rollout/rollout.ts";
 import { openingMessages, type Task } from "../../tasks/task.ts";
 import type { Workbench } from "../workbench.ts";
@@ -64,15 +64,9 @@ export async function replyTo(
 
 /** No further call is paid for once the caller has gone. */
 function whileWaitedFor(runtime: Runtime, left: AbortSignal): Runtime {
-  const heeding = ({ model, decoding }: Speaker): Speaker => ({
-    decoding,
-    model: {
-      ...model,
-      async complete(request) {
-        left.throwIfAborted();
-        return model.complete(request);
-      },
-    },
+  const heeding = withCallsThrough(runtime, async (request, model) => {
+    left.throwIfAborted();
+    return model.complete(request);
   });
-  return { ...withSpeakers(runtime, heeding), cell: { ...runtime.cell, signal: left } };
+  return { ...heeding, cell: { ...runtime.cell, signal: left } };
 }

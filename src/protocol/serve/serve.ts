@@ -3,13 +3,13 @@ import type { Server } from "node:http";
 import { basename, resolve } from "node:path";
 import { messageOf, PausedError, SetupError } from "../../base/errors.ts";
 import type { OnProgress } from "../../base/progress.ts";
+import { picked, without } from "../../base/records.ts";
 import { flagOf } from "../../base/text.ts";
 import { parseOptions } from "../../base/validate.ts";
 import { together } from "../../base/waves.ts";
 import { BadRequest } from "../../model/gateway/dialect.ts";
 import { listen } from "../../model/gateway/listen.ts";
 import { HttpFault, openAiRoutes } from "../../model/gateway/routes.ts";
-import { without } from "../../model/http/history.ts";
 import type { Usage } from "../../model/usage.ts";
 import { type FinishedJob, readFinishedJob } from "../finished-job.ts";
 import { parseJobOptions } from "../options.ts";
@@ -43,8 +43,7 @@ export async function serve(
 ): Promise<Usage> {
   const { stop, onProgress } = watchers;
   const ownKeys = Object.keys(SERVER_FLAGS);
-  const own = Object.entries(options).filter(([key]) => ownKeys.includes(key));
-  const server = parseOptions(ServerSchema, Object.fromEntries(own), flagOf);
+  const server = parseOptions(ServerSchema, picked(options, ownKeys), flagOf);
   const door = doorFor(server.host);
   const job = await readFinishedJob(folder);
 

@@ -1,6 +1,6 @@
 import { SetupError } from "../../base/errors.ts";
+import { picked, without } from "../../base/records.ts";
 import { flagOf } from "../../base/text.ts";
-import { without } from "../../model/http/history.ts";
 import { BUILT_IN_TASK } from "../../tasks/find.ts";
 import { TOPOLOGIES } from "../../teams/topologies/index.ts";
 import type { FinishedJob } from "../finished-job.ts";
@@ -57,8 +57,7 @@ export function compareWithJob({ folder, manifest, prompts, verdict }: FinishedJ
   const bearing = Object.keys(bench.identity).filter(
     (key) => !["task", "judge_model", "seed_prompts_sha256"].includes(key),
   );
-  const tested = Object.entries(manifest.identity).filter(([key]) => bearing.includes(key));
-  const changes = differences(Object.fromEntries(tested), bench.identity, "");
+  const changes = differences(picked<unknown>(manifest.identity, bearing), bench.identity, "");
   if (changes.length > 0)
     bench.meter.notify(`This is not the team that the job tested: ${changes.join("; ")}.`);
   if (verdict === "worse")
