@@ -40,6 +40,7 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
   return {
     stdin,
     stdout,
+    stderr,
     /** Its exit code, or the name of the signal that ended it. */
     ended: new Promise<number | string>((resolve, reject) => {
       child.on("close", (code, signal) => resolve(code ?? signal ?? "")).on("error", reject);
@@ -68,14 +69,22 @@ export function howItEnded(ending: number | string): string {
   return typeof ending === "number" ? `ended with exit code ${ending}` : `was killed by ${ending}`;
 }
 
-/** Our environment, less all that is named as a key and all that holds one of a model. */
-export function environmentWithoutKeys(keyVariables: readonly string[]): NodeJS.ProcessEnv {
+/** Our environment, less all that holds a model's key, and by default all that is named as a key. */
+export function environmentWithoutKeys(
+  keyVariables: readonly string[],
+  isBarred = namesAKey,
+): NodeJS.ProcessEnv {
   const keys = keysIn(keyVariables);
   const kept = Object.entries(process.env).filter(
     ([name, value = ""]) =>
-      !namesAKey(name) && !keyVariables.includes(name) && !keys.some((key) => value.includes(key)),
+      !isBarred(name) && !keyVariables.includes(name) && !keys.some((key) => value.includes(key)),
   );
   // A proxy cannot reach the gateway, and must not see the prompts.
   const direct = [process.env.no_proxy ?? process.env.NO_PROXY, "127.0.0.1"].filter(Boolean).join();
   return { ...Object.fromEntries(kept), NO_PROXY: direct, no_proxy: direct };
+}
+
+/** The variables that send an OpenAI client of any language to the gateway. */
+export function toGateway(baseUrl: string, apiKey: string): NodeJS.ProcessEnv {
+  return { OPENAI_BASE_URL: baseUrl, OPENAI_API_BASE: baseUrl, OPENAI_API_KEY: apiKey };
 }

@@ -150,7 +150,7 @@ export function createClient(options: ClientOptions): Client {
 
       complete(asked) {
         const request = { ...asked, maxTokens: lowerCap(asked.maxTokens, address.maxOutputTokens) };
-        return obtain(self, request, async () => withoutThinking(await buy(request)));
+        return obtain(self, request, () => (asked.raw ? buy(request) : buy(request).then(withoutThinking)));
       },
     };
     return self;

@@ -34,6 +34,10 @@ export class CostCap {
 
   constructor(private readonly capUsd: number) {}
 
+  static of(capUsd: number | undefined): CostCap | undefined {
+    return capUsd === undefined ? undefined : new CostCap(capUsd);
+  }
+
   /** Counts one call. `spend` counts its own; others come from an earlier process, or from an endpoint's own checks. */
   add({ cost_usd, output_tokens }: Usage, price: Price | undefined): void {
     this.#spentUsd += cost_usd ?? 0;

@@ -39,6 +39,10 @@ export interface ChatRequest extends Decoding {
   seed: number;
   /** What else an outside program asked for, such as `response_format`, under its name in the chat API. */
   fields?: Record<string, unknown>;
+  /** The one message is a text to go on from, with no chat template around it. */
+  raw?: true;
+  /** How often the caller has asked just this before. It is not sent, and keeps repeated samples apart in the cache. */
+  repeat?: number;
 }
 
 /** What every kind of reply tells of its call. */
@@ -87,6 +91,8 @@ export interface HttpTarget {
   provider?: string;
   /** The variable that holds the key for this URL. No other key may be sent. */
   keyVariable?: string;
+  /** The key from a file, for when that variable is not set. A function, so that no digest or record can hold it. */
+  keyOnFile?(): string;
   /** The route to start with. */
   api?: "chat" | "responses";
   /** The longest that a call may take. */

@@ -1,4 +1,4 @@
-import { CostCap } from "../model/cost-cap.ts";
+import type { CostCap } from "../model/cost-cap.ts";
 import { dollars, totalUsage, type Usage } from "../model/usage.ts";
 import type { Meter } from "./meter.ts";
 import type { Cast } from "./models.ts";
@@ -7,34 +7,35 @@ import type { Journal } from "./store/journal.ts";
 import { FILES } from "./store/layout.ts";
 import { tagged } from "./store/sealed.ts";
 
-type Line = { model: string; usage: Usage } | { notice: string };
+export type AccountLine = { model: string; usage: Usage } | { notice: string };
 
 /**
  * What a folder's work has really been billed, and what its endpoints had to say, over all the processes
  * that worked on it. Unlike the records, it counts a call whose rollout was lost, and none from the cache.
  */
 export class Account {
-  readonly costCap: CostCap | undefined;
   #paid = totalUsage([]);
   readonly #notices = new Set<string>();
-  #journal: Journal<Line> | undefined;
+  #journal: Journal<AccountLine> | undefined;
   #folder: Folder | undefined;
 
   constructor(
     private readonly meter: Meter,
-    private readonly cast: Cast,
-    maxCostUsd: number | undefined,
-  ) {
-    this.costCap = maxCostUsd === undefined ? undefined : new CostCap(maxCostUsd);
-  }
+    private readonly cast: Pick<Cast, "all" | "ofTeam">,
+    readonly costCap: CostCap | undefined,
+  ) {}
 
-  async open(folder: Folder, facts: Readonly<Record<string, string>>): Promise<void> {
-    const journal = await folder.journal<Line>(FILES.account);
+  /** Counts what earlier processes wrote in the journal, and writes there from now on. */
+  keepIn(journal: Journal<AccountLine>): void {
     for (const line of journal.earlier) {
       if ("notice" in line) this.#notices.add(line.notice);
       else this.#recall(line.model, line.usage);
     }
     this.#journal = journal;
+  }
+
+  async open(folder: Folder, facts: Readonly<Record<string, string>>): Promise<void> {
+    this.keepIn(await folder.journal(FILES.account));
     this.#folder = folder;
     // No refusal, since an upgrade of Python must not cost the user a job.
     for (const [name, then] of Object.entries(folder.manifest.task_facts ?? {})) {

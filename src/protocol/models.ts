@@ -1,6 +1,6 @@
 import { SetupError } from "../base/errors.ts";
 import { findModels, type ModelAddress, type Models } from "../model/address.ts";
-import { loadRegistry } from "../model/registry.ts";
+import { loadRegistry, type Registry } from "../model/registry.ts";
 import type { TeamPlan } from "../teams/team.ts";
 import type { JobSettings, SharedSettings } from "./options.ts";
 
@@ -38,24 +38,30 @@ export async function castModels(settings: ModelSettings, { roles }: TeamPlan): 
     ...roleModels.values(),
     ...(settings.embeddingModel ? [embedder] : []),
   ];
-  const unpriced = all.find(({ price }) => price === undefined);
-  if (settings.maxCost !== undefined && unpriced !== undefined) {
-    throw new SetupError({
-      problem: `--max-cost cannot be kept, since the price of ${unpriced.asTyped} is unknown.`,
-      mend: `Give it in a --models file, in dollars for a million tokens: models: { "${unpriced.asTyped}": { price: { input: 1, output: 4 } } }`,
-    });
-  }
+  requirePrices(all, settings.maxCost);
   return {
     models,
     embedder,
     roleModels,
     ofTeam: roles.map(({ name }) => roleModels.get(name) ?? models.task),
     all,
-    keyVariables: [
-      "OPENAI_API_KEY",
-      ...[...registry.providers.values(), ...registry.models.values()].flatMap(
-        ({ key_env }) => key_env ?? [],
-      ),
-    ],
+    keyVariables: keyVariablesOf(registry),
   };
+}
+
+export function keyVariablesOf({ providers, models }: Registry): string[] {
+  return [
+    "OPENAI_API_KEY",
+    ...[...providers.values(), ...models.values()].flatMap(({ key_env }) => key_env ?? []),
+  ];
+}
+
+export function requirePrices(all: readonly ModelAddress[], maxCost: number | undefined): void {
+  const unpriced = all.find(({ price }) => price === undefined);
+  if (maxCost !== undefined && unpriced !== undefined) {
+    throw new SetupError({
+      problem: `--max-cost cannot be kept, since the price of ${unpriced.asTyped} is unknown.`,
+      mend: `Give it in a --models file, in dollars for a million tokens: models: { "${unpriced.asTyped}": { price: { input: 1, output: 4 } } }`,
+    });
+  }
 }

@@ -3,8 +3,8 @@ import { flagOf } from "../base/text.ts";
 import type { Row } from "../data/row.ts";
 import { type Splits, splitRows } from "../data/splits.ts";
 import { type ModelAddress, placeOf } from "../model/address.ts";
-import { NO_CACHE, openCache } from "../model/cache.ts";
-import { type Client, createClient } from "../model/client.ts";
+import type { Client } from "../model/client.ts";
+import { CostCap } from "../model/cost-cap.ts";
 import { buildCell, type Cell, type CellChoice, teamOf } from "../rollout/cell.ts";
 import { type Kit, withKit } from "../rollout/kit.ts";
 import type { Runtime } from "../rollout/meeting.ts";
@@ -16,6 +16,7 @@ import { judgeDecoding, storedDecoding, taskDecoding } from "./decoding.ts";
 import { engineFor } from "./engine.ts";
 import { Meter } from "./meter.ts";
 import { type Cast, castModels, type ModelSettings } from "./models.ts";
+import { openClient } from "./open-client.ts";
 import type { SharedSettings } from "./options.ts";
 import { splitChoice } from "./split-choice.ts";
 
@@ -49,14 +50,14 @@ async function withModels<Result>(
   settings: ModelSettings,
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result> {
-  const { concurrency, retries } = settings;
+  const { concurrency } = settings;
   const { signal } = kit;
   const meter = new Meter(settings.onProgress);
   const { onProgress } = meter;
   const team = await teamOf(kit, settings);
   const cast = await castModels(settings, team);
   const { models, roleModels } = cast;
-  const account = new Account(meter, cast, settings.maxCost);
+  const account = new Account(meter, cast, CostCap.of(settings.maxCost));
   const preset = paperOptions(kit, settings);
   for (const [key, value] of Object.entries(preset)) {
     account.onNotice(
@@ -66,26 +67,13 @@ async function withModels<Result>(
   const taskOptions = { ...settings.taskOptions, ...preset };
   const cell = await buildCell(kit, team, { ...settings, taskOptions }, models.task.name, onProgress);
 
-  const cache = settings.cache && !settings.dryRun ? openCache(meter.notify) : NO_CACHE;
-  const { costCap, onPaid, onNotice } = account;
-  const timeoutMs = settings.timeout * 1000;
-  const client = createClient({
-    concurrency,
-    retries,
-    timeoutMs,
-    cache,
-    costCap,
-    signal,
-    onProgress,
-    onPaid,
-    onNotice,
-  });
+  const client = openClient(settings, { meter, account, signal });
   if (cell.task.usesJudge || settings.judgeModel) client.willNeed(models.judge);
   if (roleModels.size > 0) for (const address of cast.ofTeam) client.willNeed(address);
 
   const { close: closeEngine, ...engine } = engineFor(cell, settings, cast.keyVariables, {
     onProgress,
-    onNotice,
+    onNotice: account.onNotice,
   });
 
   function runtime(use: "search" | "evaluation"): Runtime {
@@ -130,7 +118,6 @@ async function withModels<Result>(
   } finally {
     await closeEngine();
     await client.close();
-    cache.close();
   }
 }
 

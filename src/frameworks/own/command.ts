@@ -2,7 +2,7 @@ import { canonicalJson } from "../../base/digest.ts";
 import { PausedError, SetupError } from "../../base/errors.ts";
 import { variables } from "../../base/variables.ts";
 import type { AgentContext, OwnProgram } from "../../teams/own-program.ts";
-import { environmentWithoutKeys, howItEnded, startChild } from "../child.ts";
+import { environmentWithoutKeys, howItEnded, startChild, toGateway } from "../child.ts";
 import { ProgramFailed, ProgramLost } from "../program.ts";
 
 const MOST_ANSWER_BYTES = 8 * 2 ** 20;
@@ -21,8 +21,7 @@ export function commandRunner(
 
   return async ({ baseUrl, apiKey, signal, ...row }: AgentContext): Promise<string> => {
     signal.throwIfAborted();
-    const toGateway = { OPENAI_BASE_URL: baseUrl, OPENAI_API_BASE: baseUrl, OPENAI_API_KEY: apiKey };
-    const child = startChild(command, { cwd: folder, env: { ...inherited, ...toGateway } });
+    const child = startChild(command, { cwd: folder, env: { ...inherited, ...toGateway(baseUrl, apiKey) } });
     signal.addEventListener("abort", child.kill);
     child.stdin.end(`${canonicalJson({ ...row, base_url: baseUrl, api_key: apiKey })}\n`);
     const chunks: Buffer[] = [];

@@ -112,12 +112,12 @@ function chunk(heading: Heading, delta: object, finish_reason: string | null = n
 }
 
 /** Clients check it against OpenAI's own few words. */
-function endingOf({ message, finishReason }: Answer): string {
+export function endingOf({ message, finishReason }: Answer): string {
   if (message.tool_calls) return "tool_calls";
   return ["length", "content_filter"].includes(finishReason) ? finishReason : "stop";
 }
 
-function usageOf({ usage }: Answer) {
+export function usageOf({ usage }: Answer) {
   return {
     prompt_tokens: usage.input_tokens,
     completion_tokens: usage.output_tokens,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { AssistantMessage, Message, ToolSpec } from "../types.ts";
 import type { Usage } from "../usage.ts";
 
-/** What a caller asked for, in one shape for both of OpenAI's routes. */
+/** What a caller asked for, in one shape for all of OpenAI's routes. */
 export interface Asked {
   model: string;
   messages: Message[];
@@ -20,6 +20,8 @@ export interface Asked {
   previousId?: string;
   /** Whether the first message is for this request alone, and is not carried over to the next. */
   hasInstructions?: boolean;
+  /** Whether the one message is a text to go on from, and no chat. */
+  raw?: true;
 }
 
 export interface Answer {

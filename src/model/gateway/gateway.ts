@@ -3,17 +3,20 @@ import type { Context } from "hono";
 import { SetupError } from "../../base/errors.ts";
 import { RefusedError } from "../errors.ts";
 import type { Message } from "../types.ts";
-import { type Answer, type Asked, BadRequest } from "./dialect.ts";
+import { type Answer, type Asked, BadRequest, type Dialect } from "./dialect.ts";
 import { LOOPBACK, listen } from "./listen.ts";
+import { responses } from "./responses.ts";
 import { bearerOf, HttpFault, openAiRoutes } from "./routes.ts";
 
 const MOST_BODY_BYTES = 32 * 2 ** 20;
 
-/** What stands behind one token: one rollout's way to the model, and to the task's tools. */
+/** What stands behind one token: one rollout's or one adapter's way to the model, and to the task's tools. */
 export interface Host {
   /** `left` is aborted if the caller gives up waiting. */
   complete(asked: Asked, left: AbortSignal): Promise<Answer>;
   callTool?(name: string, json: string, agent: string | undefined): Promise<string>;
+  /** What `model_hub` may know of the models. */
+  registry?(query: Record<string, string>): object;
   /** Told of each request that failed, since a caller may catch the error and carry on. */
   onFailure(error: unknown): void;
 }
@@ -29,38 +32,46 @@ export interface Gateway {
 }
 
 /** The OpenAI-compatible way into the one client, for frameworks and outside programs. */
-export function createGateway(): Gateway {
+export function createGateway(moreDialects: readonly Dialect[] = []): Gateway {
   const guests = new Map<string, { host: Host; conversations: Map<string, Message[]> }>();
   let listening: ReturnType<typeof listen> | undefined;
 
   function guestOf(context: Context) {
     const guest = guests.get(bearerOf(context));
     if (guest) return guest;
-    throw new HttpFault(401, "Use the key that came with the row. It holds only until the row is answered.");
+    throw new HttpFault(401, "Use the key that came with the row or the run. It holds only until that ends.");
   }
 
-  const app = openAiRoutes({
-    model: "teamtune",
-    mostBodyBytes: MOST_BODY_BYTES,
-    streamsEarly: false,
-    admit: guestOf,
-    async answer(asked, context, { id }) {
-      const { host, conversations } = guestOf(context);
-      const earlier = asked.previousId === undefined ? [] : conversations.get(asked.previousId);
-      if (!earlier) throw new BadRequest("previous_response_id names no reply of this row.");
-      const lead = asked.hasInstructions ? 1 : 0;
-      const messages = asked.messages.toSpliced(lead, 0, ...earlier);
-      const answer = await host.complete({ ...asked, messages }, context.req.raw.signal);
-      conversations.set(id, [...messages.slice(lead), answer.message]);
-      return answer;
+  const app = openAiRoutes(
+    {
+      model: "teamtune",
+      mostBodyBytes: MOST_BODY_BYTES,
+      streamsEarly: false,
+      admit: guestOf,
+      async answer(asked, context, { id }) {
+        const { host, conversations } = guestOf(context);
+        const earlier = asked.previousId === undefined ? [] : conversations.get(asked.previousId);
+        if (!earlier) throw new BadRequest("previous_response_id names no reply of this row.");
+        const lead = asked.hasInstructions ? 1 : 0;
+        const messages = asked.messages.toSpliced(lead, 0, ...earlier);
+        const answer = await host.complete({ ...asked, messages }, context.req.raw.signal);
+        if (context.req.path.endsWith(responses.path))
+          conversations.set(id, [...messages.slice(lead), answer.message]);
+        return answer;
+      },
+      onError(error, context) {
+        // Clients probe for routes of other servers, and go on without them.
+        const isProbe = error instanceof HttpFault && context.req.method === "GET";
+        if (!isProbe) guests.get(bearerOf(context))?.host.onFailure(asOurs(error));
+        return error;
+      },
     },
-    onError(error, context) {
-      // Clients probe for routes of other servers, and go on without them.
-      const isProbe = error instanceof HttpFault && context.req.method === "GET";
-      if (!isProbe) guests.get(bearerOf(context))?.host.onFailure(asOurs(error));
-      return error;
-    },
-  });
+    moreDialects,
+  );
+
+  app.get("/v1/registry", (context) =>
+    context.json(guestOf(context).host.registry?.(context.req.query()) ?? {}),
+  );
 
   app.post("/v1/tools/:name", async (context) => {
     const { req } = context;

@@ -7,7 +7,14 @@ import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
 import { RefusedError } from "../errors.ts";
 import { chat } from "./chat.ts";
-import { type Answer, type Asked, BadRequest, type Heading, type StreamEvent } from "./dialect.ts";
+import {
+  type Answer,
+  type Asked,
+  BadRequest,
+  type Dialect,
+  type Heading,
+  type StreamEvent,
+} from "./dialect.ts";
 import { responses } from "./responses.ts";
 
 const KEEP_ALIVE_MS = 15_000;
@@ -37,7 +44,7 @@ export interface Service {
 }
 
 /** OpenAI's routes under /v1, with its shapes of errors and streams. */
-export function openAiRoutes(service: Service): Hono {
+export function openAiRoutes(service: Service, moreDialects: readonly Dialect[] = []): Hono {
   const app = new Hono();
   const faultOf = (error: unknown, context: Context) => told(service.onError(error, context));
 
@@ -58,7 +65,7 @@ export function openAiRoutes(service: Service): Hono {
   app.get("/v1/models", (context) => context.json({ object: "list", data: [listed] }));
   app.get("/v1/models/:id{.+}", (context) => context.json(listed));
 
-  for (const dialect of [chat, responses]) {
+  for (const dialect of [chat, responses, ...moreDialects]) {
     app.post(`/v1${dialect.path}`, async (context) => {
       const asked = dialect.read(parseJson(await context.req.text()));
       const heading = {

@@ -25,7 +25,7 @@ export function httpEndpoint(target: HttpTarget, onSideCall: (completion: Comple
   let known = expectedQuirks(target);
 
   async function send({ route, body }: Plan, signal: AbortSignal): Promise<RawReply | ServerError> {
-    const post = { body, assembler: route.assembler() };
+    const post = { body, assembler: route.assembler?.() };
     const answer = await transport.exchange({ path: route.path, post, timeoutMs, signal }).catch(asValue);
     if (answer instanceof ServerError)
       return CAP_REACHED.test(answer.message)

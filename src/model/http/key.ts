@@ -1,8 +1,8 @@
 import { SetupError } from "../../base/errors.ts";
 import type { HttpTarget } from "../types.ts";
 
-function keyOf({ keyVariable }: HttpTarget): string | undefined {
-  return (keyVariable && process.env[keyVariable]?.trim()) || undefined;
+export function keyOf({ keyVariable, keyOnFile }: Omit<HttpTarget, "timeoutMs">): string | undefined {
+  return (keyVariable && process.env[keyVariable]?.trim()) || keyOnFile?.();
 }
 
 export function authorization(target: HttpTarget): string {

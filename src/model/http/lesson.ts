@@ -1,7 +1,7 @@
+import { chat } from "./chat.ts";
 import { hasToolCalls, usesTools } from "./history.ts";
 import type { Plan } from "./plan.ts";
 import type { Quirks } from "./quirks.ts";
-import { responses } from "./responses.ts";
 import type { ServerError } from "./server-error.ts";
 
 const UNKNOWN_FIELD =
@@ -19,7 +19,7 @@ const LEAST_OUTPUT_LIMIT = 512;
 export function lessonFrom(error: ServerError, plan: Plan): Partial<Quirks> | undefined {
   const { message: words, status, param } = error;
   const { request, route, body, optionalFields, spareCapField } = plan;
-  if (route !== responses && WANTS_RESPONSES.test(words))
+  if (route === chat && WANTS_RESPONSES.test(words))
     return usesTools(request) ? { toolsAtResponses: true } : { onlyResponses: true };
   if ((status !== 400 && status !== 422) || ABOUT_A_CALL.test(words)) return undefined;
   if (!body.tools && hasToolCalls(request) && WANTS_TOOLS.test(words)) return { historyNeedsTools: true };

@@ -1,6 +1,7 @@
 import { without } from "../../base/records.ts";
 import type { ChatRequest, HttpTarget } from "../types.ts";
 import { chat } from "./chat.ts";
+import { completions } from "./completions.ts";
 import { calledTools, echoedFields, hasToolCalls, sendable, usesTools } from "./history.ts";
 import type { Quirks } from "./quirks.ts";
 import { OUTPUT_ITEMS, responses } from "./responses.ts";
@@ -22,7 +23,8 @@ export interface Plan {
 
 export function planFor(asked: ChatRequest, quirks: Quirks, { id: model, api }: HttpTarget): Plan {
   const { provider, refused, outputLimit } = quirks;
-  const route = quirks.onlyResponses || (quirks.toolsAtResponses && usesTools(asked)) ? responses : chat;
+  const needsResponses = quirks.onlyResponses || (quirks.toolsAtResponses && usesTools(asked));
+  const route = asked.raw ? completions : needsResponses ? responses : chat;
   const leftOut = [...refused, ...route.lacks];
   const cap = asked.maxTokens && Math.max(asked.maxTokens, route.leastCap ?? 1);
   const request = { ...asked, maxTokens: cap && Math.min(cap, outputLimit) };

@@ -1,7 +1,7 @@
 import type { ChatRequest } from "../types.ts";
 import type { Assembler } from "./transport.ts";
 
-/** One way to ask for a reply: /chat/completions or /responses. */
+/** One way to ask for a reply: /chat/completions, /responses or /completions. */
 export interface Route {
   path: string;
   /** The names that the output cap may have, the likeliest first. */
@@ -14,7 +14,8 @@ export interface Route {
   settings(request: ChatRequest, provider: string | undefined): Record<string, unknown>;
   /** Settings that this route does not have. */
   lacks: string[];
-  assembler(): Assembler;
+  /** Of a route that streams. */
+  assembler?(): Assembler;
   /** Undefined for a body of some other shape. */
   read(body: unknown): RawReply | undefined;
 }

@@ -5,7 +5,7 @@ import type { Endpoint } from "../types.ts";
 import { Generator } from "./generator.ts";
 import { loadSequence } from "./load.ts";
 import { plainMessages } from "./plain-tools.ts";
-import { promptWriter } from "./prompt.ts";
+import { promptWriter, rawPrompt } from "./prompt.ts";
 import { replyText } from "./reply-text.ts";
 
 /** Real text has about 4 characters to a token. Far past that, a prompt is refused without being tokenized. */
@@ -41,7 +41,9 @@ export function localEndpoint(source: string, onProgress: OnProgress): Endpoint 
       const messages = plainMessages(request);
       const characters = messages.reduce((sum, { content }) => sum + content.length, 0);
       if (characters > contextWindow * MAX_CHARACTERS_PER_TOKEN) throw tooLong(`${characters} characters`);
-      const prompt = writePrompt(messages, request.thinking);
+      const prompt = request.raw
+        ? rawPrompt(model, request.messages[0]?.content ?? "")
+        : writePrompt(messages, request.thinking);
       const room = contextWindow - prompt.tokens.length;
       if (room < 1) throw tooLong(`${prompt.tokens.length} tokens`);
 

@@ -27,8 +27,7 @@ export function promptWriter(model: LlamaModel, source: string) {
     const tokens = render(joinNeighbours(safe), thinking)
       .split(CUT)
       .flatMap((text, index) => model.tokenize(text, true, index > 0 ? "trimLeadingSpace" : undefined));
-    const { bos, shouldPrependBosToken } = model.tokens;
-    return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
+    return opened(model, tokens);
   };
 
   // A template that cannot write the simplest chat should stop the job before it starts.
@@ -41,6 +40,15 @@ export function promptWriter(model: LlamaModel, source: string) {
     const firstDifference = tokens.findIndex((token, index) => token !== blank[index]);
     return { tokens, prefixLength: Math.max(0, firstDifference) };
   };
+}
+
+/** Its author writes any control tokens themselves. */
+export function rawPrompt(model: LlamaModel, text: string): Prompt {
+  return { tokens: opened(model, model.tokenize(text, true)), prefixLength: 0 };
+}
+
+function opened({ tokens: { bos, shouldPrependBosToken } }: LlamaModel, tokens: Token[]): Token[] {
+  return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
 }
 
 type Render = (messages: PlainMessage[], thinking?: boolean) => string;
