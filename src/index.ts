@@ -2,6 +2,7 @@ export { PausedError, SetupError } from "./base/errors.ts";
 export type { Progress } from "./base/progress.ts";
 export { readBenchmark } from "./data/benchmark-rows.ts";
 export type { Row } from "./data/row.ts";
+export { loadRecords, type TableRow } from "./external/table/load.ts";
 export { optimize } from "./optimizers/optimize.ts";
 export { run } from "./protocol/batch.ts";
 export { loadPrompts } from "./protocol/finished-job.ts";

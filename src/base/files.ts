@@ -1,9 +1,24 @@
-import { readFile } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { open, readFile } from "node:fs/promises";
 import { messageOf, SetupError } from "./errors.ts";
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
 
 /** Reads a file that the user named. */
 export async function readText(path: string): Promise<string> {
   return decodeText(path, await readFile(path).catch((cause) => Promise.reject(unreadable(path, cause))));
+}
+
+/** For a file of our own, which may be longer than any string. */
+export async function* readLines(path: string): AsyncGenerator<string> {
+  const file = await open(path).catch((cause) => Promise.reject(unreadable(path, cause)));
+  try {
+    yield* file.readLines({ autoClose: false });
+  } finally {
+    await file.close();
+  }
 }
 
 export function decodeText(path: string, bytes: Uint8Array): string {

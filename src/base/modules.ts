@@ -28,11 +28,7 @@ export async function loadModule(path: string): Promise<UserModule> {
   if (known) return known;
   // So that a missing file is told as such, and not as a module that failed to load.
   await readText(path);
-  const { createJiti } = await import("jiti");
-  const jiti = createJiti(import.meta.url, {
-    alias: { teamtune: fileURLToPath(new URL("../../dist/index.js", import.meta.url)) },
-    virtualModules: { zod },
-  });
+  const jiti = await moduleLoader();
   try {
     const module = {
       value: await jiti.import(file, { default: true }),
@@ -47,6 +43,19 @@ export async function loadModule(path: string): Promise<UserModule> {
       cause,
     });
   }
+}
+
+export async function moduleLoader(): Promise<Jiti> {
+  const { createJiti } = await import("jiti");
+  return createJiti(import.meta.url, {
+    alias: { "teamtune/model-hub": builtFile("model-hub.js"), teamtune: builtFile("index.js") },
+    virtualModules: { zod },
+  });
+}
+
+/** A compiled file of ours, for another loader or another process. */
+export function builtFile(name: string): string {
+  return fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
 }
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;

@@ -15,7 +15,7 @@ export function variables(place: string) {
       const value = process.env[name]?.trim();
       if (!value)
         throw new SetupError({ problem: `${place}: the variable ${name} is not set.`, mend: "Set it." });
-      if (value.length >= SHORTEST_KEY && namesAKey(name)) keys.add(value);
+      if (couldBeKey(value) && namesAKey(name)) keys.add(value);
       return value;
     });
   const filledValues = (values: Record<string, string>) =>
@@ -26,9 +26,26 @@ export function variables(place: string) {
 
 /** The keys that these variables hold now. */
 export function keysIn(names: readonly string[]): string[] {
-  return names.map((name) => process.env[name]?.trim() ?? "").filter(({ length }) => length >= SHORTEST_KEY);
+  return names.map((name) => process.env[name]?.trim() ?? "").filter(couldBeKey);
+}
+
+export function couldBeKey(text: string): boolean {
+  return text.length >= SHORTEST_KEY;
 }
 
 export function redacted(text: string, keys: Iterable<string>): string {
   return [...keys].reduce((rest, key) => rest.replaceAll(key, "<key>"), text);
+}
+
+/** The same for a text that comes in pieces. It holds back only an end that may be the start of a key. */
+export function redactor(keys: readonly string[]): (piece: string, isLast?: boolean) => string {
+  const longest = Math.max(0, ...keys.map(({ length }) => length));
+  let held = "";
+  return (piece, isLast = false) => {
+    const text = redacted(held + piece, keys);
+    let end = isLast ? text.length : Math.max(0, text.length - longest);
+    while (end < text.length && !keys.some((key) => key.startsWith(text.slice(end)))) end++;
+    held = text.slice(end);
+    return text.slice(0, end);
+  };
 }

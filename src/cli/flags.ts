@@ -19,6 +19,8 @@ const SYNONYMS = { dataset: "task", taskEndpoints: "baseUrl", outDir: "out" };
 const IGNORED = ["--allow-any-cell", "--batch", "--evaluation-cache <folder>"];
 const QUIET_LEVELS = /^(warn|warning|error|critical)$/i;
 
+type FlagReader = () => { options: Values; typed: Values; display: Display };
+
 export type Display = z.output<typeof DISPLAY_FLAGS>;
 
 /**
@@ -29,9 +31,19 @@ export async function addFlags(
   command: Command,
   whole: z.ZodObject,
   notFromConfig: readonly string[] = [],
-): Promise<() => { options: Values; typed: Values; display: Display }> {
+): Promise<FlagReader> {
   const { values, taskFlags } = await lookAhead(command);
-  const config = without(values, notFromConfig);
+  return addFlagsOver(command, whole, without(values, notFromConfig), taskFlags);
+}
+
+/** The same, for a config that is already read. */
+export function addFlagsOver(
+  command: Command,
+  whole: z.ZodObject,
+  config: Values,
+  ofTask?: z.ZodObject,
+): FlagReader {
+  const taskFlags = ofTask ?? z.object({});
   const isTasks = (flag: string) =>
     Object.keys(taskFlags.shape).some((key) => flagOf(key) === flag.split(" ")[0]);
   const schema = z.object(
@@ -78,7 +90,7 @@ export async function addFlags(
         ...from(schema),
         ...typed,
         ...(hasMethod && { set: { ...(kept.set as Values), ...command.getOptionValue("set") } }),
-        taskOptions: { ...from(taskFlags), ...readTasks() },
+        ...(ofTask && { taskOptions: { ...from(taskFlags), ...readTasks() } }),
       },
       typed,
       display: { quiet: QUIET_LEVELS.test(logLevel ?? ""), ...from(DISPLAY_FLAGS), ...readDisplay() },
@@ -103,7 +115,7 @@ function addSetting(text: string, earlier: Values = {}): Values {
   return { ...earlier, [key]: value };
 }
 
-function addFields(command: Command, schema: z.ZodObject): () => Values {
+export function addFields(command: Command, schema: z.ZodObject): () => Values {
   const options = Object.entries<z.ZodType>(schema.shape).map(([key, field]) => {
     const usual = field.safeParse(undefined).data;
     const flag = flagOf(usual === true ? `no_${key}` : key);
@@ -125,20 +137,25 @@ function addFields(command: Command, schema: z.ZodObject): () => Values {
   };
 }
 
-/** A task's flags must be known before the command line can be read, so this looks ahead for the task. */
-async function lookAhead(command: Command): Promise<{ values: Values; taskFlags: z.ZodObject }> {
+/** What was typed, read before the flags are known. Undefined if it is for another command. */
+export function peek(command: Command) {
   const options = {
     task: { type: "string" },
     dataset: { type: "string" },
     config: { type: "string" },
   } as const;
   const { values, positionals } = parseArgs({ options, strict: false });
-  const typedTask = values.task ?? values.dataset;
-  const path = values.config ?? (typedTask === undefined && existsSync(USUAL_CONFIG) && USUAL_CONFIG);
+  const task = values.task ?? values.dataset;
+  const path = values.config ?? (task === undefined && existsSync(USUAL_CONFIG) && USUAL_CONFIG);
   const words = command.parent?.parent ? [command.parent.name(), command.name()] : [command.name()];
-  if (words.some((word, index) => positionals[index] !== word))
-    return { values: {}, taskFlags: z.object({}) };
-  if (typeof path === "string") return readConfig(path, (task) => flagsOfTask(typedTask ?? task));
+  if (words.some((word, index) => positionals[index] !== word)) return undefined;
+  return { task, configPath: typeof path === "string" ? path : undefined, flags: values };
+}
+
+/** A task's flags must be known before the command line can be read, so this looks ahead for the task. */
+async function lookAhead(command: Command): Promise<{ values: Values; taskFlags: z.ZodObject }> {
+  const { task: typedTask, configPath } = peek(command) ?? {};
+  if (configPath !== undefined) return readConfig(configPath, (task) => flagsOfTask(typedTask ?? task));
   return { values: {}, taskFlags: await flagsOfTask(typedTask) };
 }
 

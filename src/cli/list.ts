@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { z } from "zod";
 import { paragraphs } from "../base/text.ts";
+import { externalTasks, listingInWords } from "./external/listing.ts";
 import type { Display } from "./flags.ts";
 import { printResult, table } from "./words.ts";
 
@@ -30,6 +31,7 @@ async function catalogue(registryFile: string | undefined) {
   const tasks = await Promise.all(benchmarkNames().map((task) => resolveTask({ task })));
   return {
     tasks: tasks.map(({ task: { name, summary = "" } }) => ({ name, summary })),
+    external_tasks: await externalTasks(),
     methods: (await Promise.all(methodNames().map(builtInMethod))).map(
       ({ name, summary = "", settings }) => ({
         name,
@@ -61,6 +63,8 @@ function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
     table(items.map(({ name, summary }) => [name, summary]));
   return paragraphs(
     `Benchmarks (--task)\n${named(all.tasks)}`,
+    all.external_tasks.length > 0 &&
+      `External tasks (run --task)\n${listingInWords({ tasks: all.external_tasks })}`,
     `Methods (--method)\n${named(all.methods)}`,
     ...all.methods.map(
       ({ name, settings }) =>

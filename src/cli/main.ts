@@ -2,14 +2,17 @@
 import { Command, CommanderError } from "commander";
 import { PausedError, SetupError } from "../base/errors.ts";
 import { DESCRIPTION, VERSION } from "../base/version.ts";
+import { ExternalFault } from "../external/fault.ts";
 import { addCheckCommand } from "./check.ts";
 import { EXIT } from "./exit-codes.ts";
+import { externalExitCode } from "./external/faults.ts";
 import { addInitCommand } from "./init.ts";
 import { addListCommand } from "./list.ts";
 import { addOptimizeCommand } from "./optimize.ts";
 import { addPromptsCommand } from "./prompts.ts";
 import { addRunCommand } from "./run.ts";
 import { addServeCommand } from "./serve.ts";
+import { addTableCommand } from "./table.ts";
 import { printFailure } from "./words.ts";
 
 const LINGER_MS = 1000;
@@ -34,6 +37,7 @@ function exitCodeFor(error: unknown): number {
   }
   if (error instanceof SetupError || error instanceof PausedError) {
     printFailure(error.message);
+    if (error instanceof ExternalFault) return externalExitCode(error);
     return error instanceof SetupError ? EXIT.setup : EXIT.paused;
   }
   printFailure(`Unexpected failure. Finished work is kept.\n${error instanceof Error ? error.stack : error}`);
@@ -46,6 +50,7 @@ try {
   await addRunCommand(program, interrupt.signal);
   await addPromptsCommand(program, interrupt.signal);
   await addServeCommand(program, interrupt.signal);
+  addTableCommand(program, interrupt.signal);
   addInitCommand(program);
   await addCheckCommand(program, interrupt.signal);
   addListCommand(program);

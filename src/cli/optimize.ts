@@ -1,16 +1,25 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { SetupError } from "../base/errors.ts";
 import { counted, paragraphs } from "../base/text.ts";
 import type { Plan } from "../protocol/dry-run.ts";
 import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
 import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
-import { addFlags } from "./flags.ts";
+import { namesExternalTask } from "./external/choice.ts";
+import { addFlags, peek } from "./flags.ts";
 import { planInWords } from "./plan-words.ts";
 import { withProgress } from "./progress.ts";
 import { billRows, mishapsInWords, percent, printResult, pValue, signed, table } from "./words.ts";
 
 export async function addOptimizeCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("optimize").description("tune a team's prompts, and say whether it helped");
+  const task = peek(command)?.task;
+  if (typeof task === "string" && (await namesExternalTask(task))) {
+    throw new SetupError({
+      problem: `${task} is an external task, which gives teamtune no prompts to rewrite.`,
+      mend: "Score it with teamtune run, or tune its program as your own agent (docs/own-agent.md).",
+    });
+  }
   const readFlags = await addFlags(command, JobSchema);
   command.action(async () => {
     const { options, display } = readFlags();

@@ -64,7 +64,7 @@ export function usageInWords({ model_calls, total_tokens, estimated_calls, cost_
   return `${counted(model_calls, "model call")}, ${compact(total_tokens)} tokens${estimated}, ${cost}`;
 }
 
-export function billRows({ usage, paid, notices }: Bill): [string, string][] {
+export function billRows({ usage, paid, notices }: Omit<Bill, "usage_by_role">): [string, string][] {
   const rows: [string, string][] = [["used", usageInWords(usage)]];
   if (paid.model_calls !== usage.model_calls) rows.push(["paid for", usageInWords(paid)]);
   return [...rows, ...notices.map((notice): [string, string] => ["note", notice])];

@@ -10,7 +10,8 @@ const DRAIN_MS = 1000;
  * Runs the program as the leader of a process group, beside a watcher that kills the group once descriptor 3
  * is closed. The system closes it when teamtune dies, so this holds after `kill -9` too.
  */
-const ON_A_LIFELINE = '( (read _ <&3; kill -KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 3<&-';
+const ON_A_LIFELINE =
+  '( (trap "" TERM; read _ <&3; kill -KILL 0) </dev/null >/dev/null 2>&1 & ); exec "$@" 3<&-';
 
 export type Child = ReturnType<typeof startChild>;
 
@@ -37,6 +38,15 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
     setTimeout(() => setImmediate(hangUp), DRAIN_MS).unref();
   });
 
+  function signalGroup(signal: NodeJS.Signals): void {
+    if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, signal);
+  }
+  function kill(): void {
+    // The watcher cannot act in a group that was stopped.
+    signalGroup("SIGKILL");
+    hangUp();
+  }
+
   return {
     stdin,
     stdout,
@@ -46,11 +56,11 @@ export function startChild(argv: readonly string[], options: { cwd: string; env:
       child.on("close", (code, signal) => resolve(code ?? signal ?? "")).on("error", reject);
     }),
     lastLines: () => lastLines(errors),
-    kill(): void {
-      // The watcher cannot act in a group that was stopped.
-      if (child.pid && child.exitCode === null && child.signalCode === null)
-        process.kill(-child.pid, "SIGKILL");
-      hangUp();
+    kill,
+    /** Gives the group some time to clean up first. */
+    terminate(graceMs: number): void {
+      signalGroup("SIGTERM");
+      setTimeout(kill, graceMs).unref();
     },
   };
 }

@@ -4,7 +4,7 @@ import { quote } from "../base/text.ts";
 import type { ModelEntry, Price, Registry } from "./registry.ts";
 import { type Target, targetsAt } from "./targets.ts";
 
-const LOCAL_PREFIX = "local:";
+export const LOCAL_PREFIX = "local:";
 export const EMBEDDED_MODEL = `${LOCAL_PREFIX}HuggingFaceTB/SmolLM2-360M-Instruct`;
 const USUAL_EMBEDDER = `${LOCAL_PREFIX}Xenova/all-MiniLM-L6-v2`;
 
@@ -35,11 +35,8 @@ export function findModels(
 ): { models: Models<ModelAddress>; embedder: ModelAddress; roleModels: Map<string, ModelAddress> } {
   // Where every role names its model, the first stands in for the task's, and --base-url is for those with no place.
   const standsAlone = task.name === undefined && everyRole;
-  const alone = ({ name = "", baseUrl }: ModelChoice) => {
-    const { id, url, provider } = entryFor(registry, name);
-    const isPlaced = (url ?? provider) !== undefined || id.startsWith(LOCAL_PREFIX);
-    return addressOf(registry, name, baseUrl ?? (isPlaced ? undefined : task.baseUrl));
-  };
+  const alone = ({ name = "", baseUrl }: ModelChoice) =>
+    addressOf(registry, name, baseUrl ?? (isPlacedByName(registry, name) ? undefined : task.baseUrl));
   if (!standsAlone) requireModelFor(task.name, task.baseUrl);
   const main = standsAlone
     ? alone(at([...ofRoles.values()], 0))
@@ -54,14 +51,22 @@ export function findModels(
   requireModelFor(embedding.name, embedding.baseUrl, "--embedding-");
   const embedder = addressOf(registry, embedding.name ?? USUAL_EMBEDDER, embedding.baseUrl, main);
 
-  // Where OpenAI itself is called, OPENAI_API_KEY is OpenAI's, and no other server may borrow it.
-  const targets = [...Object.values(found), embedder, ...roleModels.values()].flatMap((address) =>
-    "targets" in address ? address.targets : [],
-  );
-  if (targets.some(({ provider, borrowsKey }) => provider === "openai" && !borrowsKey)) {
-    for (const target of targets) if (target.borrowsKey) target.keyVariable = undefined;
-  }
+  keepOpenAisKey([...Object.values(found), embedder, ...roleModels.values()]);
   return { models: found, embedder, roleModels };
+}
+
+/** Where OpenAI itself is called, OPENAI_API_KEY is OpenAI's, and no other server may borrow it. */
+export function keepOpenAisKey(addresses: readonly ModelAddress[]): void {
+  const targets = addresses.flatMap(targetsOf);
+  if (targets.some(({ provider, borrowsKey }) => provider === "openai" && !borrowsKey)) lendNoKey(targets);
+}
+
+export function lendNoKey(targets: readonly Target[]): void {
+  for (const target of targets) if (target.borrowsKey) target.keyVariable = undefined;
+}
+
+export function targetsOf(address: ModelAddress): Target[] {
+  return "targets" in address ? address.targets : [];
 }
 
 /** A model that stands apart from any task, so the task model's variables do not place it. */
@@ -71,7 +76,13 @@ export function findLoneModel(registry: Registry, { name, baseUrl }: ModelChoice
   return addressOf(registry, name ?? EMBEDDED_MODEL, baseUrl, undefined, env);
 }
 
-function requireModelFor(name: string | undefined, baseUrl: string | undefined, prefix = "--"): void {
+/** Whether the name alone says where the model is. */
+export function isPlacedByName(registry: Registry, name: string): boolean {
+  const { id, url, provider } = entryFor(registry, name);
+  return (url ?? provider) !== undefined || id.startsWith(LOCAL_PREFIX);
+}
+
+export function requireModelFor(name: string | undefined, baseUrl: string | undefined, prefix = "--"): void {
   if (name !== undefined || baseUrl === undefined) return;
   throw new SetupError({
     problem: `${prefix}base-url is given, but no model.`,
@@ -84,7 +95,7 @@ export function placeOf(address: ModelAddress): string[] {
   return "targets" in address ? address.targets.map(({ baseUrl }) => baseUrl).sort() : [address.name];
 }
 
-function addressOf(
+export function addressOf(
   registry: Registry,
   name: string,
   baseUrl: string | undefined,
@@ -111,7 +122,7 @@ function addressOf(
   }
 
   const given = baseUrl ?? entry.url ?? registry.providers.get(entry.provider ?? "")?.url;
-  const neighbours = beside && "targets" in beside ? beside.targets : [];
+  const neighbours = beside ? targetsOf(beside) : [];
   // A helper of the task model's own provider follows it through a proxy.
   const follows =
     (baseUrl ?? entry.url) === undefined &&

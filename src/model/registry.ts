@@ -9,12 +9,13 @@ const Dollars = z.number().min(0);
 /** In dollars for a million tokens. */
 const Price = z.strictObject({ input: Dollars, output: Dollars, cached_input: Dollars.optional() });
 
+export const KeyVariable = z
+  .string()
+  .regex(/^[A-Z_][A-Z0-9_]*$/, "Give the name of a variable in capitals, never the key itself");
+
 const place = {
   url: z.union([z.string(), z.array(z.string()).min(1)]),
-  key_env: z
-    .string()
-    .regex(/^[A-Z_][A-Z0-9_]*$/, "Give the name of a variable in capitals, never the key itself")
-    .optional(),
+  key_env: KeyVariable.optional(),
 };
 
 const ModelEntry = z

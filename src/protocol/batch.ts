@@ -8,12 +8,13 @@ import { dryRun, type Plan } from "./dry-run.ts";
 import { storedBundle } from "./job.ts";
 import { parseRunOptions, type RunOptions } from "./options.ts";
 import { candidateOf, openRecorder } from "./recorder.ts";
-import { type RunResult, summarize } from "./run-result.ts";
+import { type RunResult, recordsAmong, summarize } from "./run-result.ts";
 import { rowsDigest, warnOfQuotedRows } from "./scored-rows.ts";
 import { pairedSeeds } from "./seeds.ts";
 import { type Folder, inFolder } from "./store/folder.ts";
 import { FILES } from "./store/layout.ts";
 import { defaultFolder } from "./store/manifest.ts";
+import { reserveEntry, rowsOfRun } from "./table/own-rows.ts";
 import { type Workbench, withWorkbench } from "./workbench.ts";
 
 /** Beyond the rows in flight, this many more must fail in a row before the endpoint counts as down. */
@@ -40,9 +41,13 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
       bundle: storedBundle(bench.cell.seedBundle),
     };
     const out = settings.out ?? (await defaultFolder(`${identity.task}-run`, "run", manifest));
-    return inFolder(out, "run", manifest, bench.meter.notify, async (folder) =>
-      summarize(bench, folder, rows, await runRows(bench, folder, rows, settings.seed)),
-    );
+    const addToTable = await reserveEntry(settings, bench, out);
+    return inFolder(out, "run", manifest, bench.meter.notify, async (folder) => {
+      const endings = await runRows(bench, folder, rows, settings.seed);
+      const result = await summarize(bench, folder, rows, endings);
+      await addToTable?.(rowsOfRun(rows, recordsAmong(endings)));
+      return result;
+    });
   });
 }
 

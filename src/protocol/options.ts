@@ -10,6 +10,7 @@ import { MOST, type TeamDefinition } from "../teams/file/schema.ts";
 import { FORMAT_NAMES } from "../teams/formats/index.ts";
 import { withReferenceNames } from "./reference-names.ts";
 import type { Optimizer } from "./search.ts";
+import { TABLE_FLAGS } from "./table/options.ts";
 
 const TEAM_FLAGS = {
   team: nameOr<TeamDefinition>()
@@ -42,7 +43,7 @@ const EMBEDDING_FLAGS = {
 };
 
 /** A task's own option of the same name wins over these, so a new flag in one of these groups breaks no task. */
-export const YIELDING = { ...TEAM_FLAGS, ...EMBEDDING_FLAGS };
+export const YIELDING = { ...TEAM_FLAGS, ...EMBEDDING_FLAGS, ...TABLE_FLAGS };
 
 const SHARED = {
   task: nameOr<TaskDefinition>().meta(
@@ -125,6 +126,7 @@ const SHARED = {
     .optional()
     .meta(about("name", "paper: the settings of the MAS-PromptBench protocol")),
   out: text().optional().meta(about("folder", "where the work is kept (default: a folder under runs/)")),
+  ...TABLE_FLAGS,
   taskOptions: z.record(z.string(), z.unknown()).default({}),
   signal: z.instanceof(AbortSignal).optional(),
   onProgress: z.custom<OnProgress>((value) => typeof value === "function").optional(),

@@ -16,6 +16,7 @@ import { inFolder } from "./store/folder.ts";
 import { FILES } from "./store/layout.ts";
 import { defaultFolder } from "./store/manifest.ts";
 import { readSealed } from "./store/sealed.ts";
+import { reserveEntry, rowsOfJob } from "./table/own-rows.ts";
 import { type TestOutcome, testPhase } from "./test-phase.ts";
 import { withWorkbench } from "./workbench.ts";
 
@@ -30,6 +31,7 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
     requireSeedsSafe(bench.cell.seedFiles, out);
     const manifest = { ...plan.manifest, launch: launchOf(settings, bench.cell, out) };
+    const addToTable = await reserveEntry(settings, bench, out);
     return inFolder(out, "job", manifest, bench.meter.notify, async (folder) => {
       await bench.account.open(folder, bench.cell.facts);
       const seeds =
@@ -37,7 +39,14 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
           ? paperSeeds(settings.seed, cell.method, folder.manifest.cell_id, folder.manifest.condition_id)
           : pairedSeeds(settings.seed);
       const { train, validation } = plan.splits;
-      return runPhases({ bench, folder, seeds, train, validation }, plan, method, settings.phase);
+      const result = await runPhases(
+        { bench, folder, seeds, train, validation },
+        plan,
+        method,
+        settings.phase,
+      );
+      if ("verdict" in result) await addToTable?.(await rowsOfJob(folder));
+      return result;
     });
   });
 }

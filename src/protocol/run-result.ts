@@ -54,7 +54,7 @@ export async function summarize(
   endings: (RolloutRecord | PausedError)[],
 ): Promise<RunResult> {
   const outage = endings.find((ending) => ending instanceof PausedError);
-  const records = endings.flatMap((ending) => (ending instanceof PausedError ? [] : [ending]));
+  const records = recordsAmong(endings);
   const scored = endings.flatMap((record, index): Scored[] =>
     record instanceof PausedError || record.score === null
       ? []
@@ -88,6 +88,10 @@ export async function summarize(
   await writeSealed(folder.file(FILES.summary), "run-summary", summary);
   const only = rows.length === 1 ? records[0] : undefined;
   return { ...summary, ...(only && { transcript: transcriptByTurn(only) }), out: folder.path };
+}
+
+export function recordsAmong(endings: readonly (RolloutRecord | PausedError)[]): RolloutRecord[] {
+  return endings.flatMap((ending) => (ending instanceof PausedError ? [] : [ending]));
 }
 
 function breakdowns(scored: readonly Scored[]) {

@@ -4,9 +4,9 @@ import { counted } from "../base/text.ts";
 import { NO_ROLE, type Program, ProgramLost, type Seat } from "../frameworks/program.ts";
 import { RefusedError } from "../model/errors.ts";
 import { CallRegister, runInOrder, sameCall } from "../model/gateway/call-register.ts";
-import type { Answer, Asked } from "../model/gateway/dialect.ts";
+import { type Answer, type Asked, cutAt } from "../model/gateway/dialect.ts";
 import type { Host } from "../model/gateway/gateway.ts";
-import { type ChatRequest, type Completion, callsOf, type ToolCall } from "../model/types.ts";
+import { type ChatRequest, callsOf, type ToolCall } from "../model/types.ts";
 import { callTool, type Tool } from "../tasks/tool.ts";
 import type { Agent } from "../teams/topology.ts";
 import type { LoggedCall } from "./call-log.ts";
@@ -184,12 +184,4 @@ export class ProgramHost implements Host {
     this.#strangers.set(name, agent);
     return agent;
   }
-}
-
-/** Not every model takes `stop`, and a program that sends it relies on it. */
-function cutAt(stop: unknown, message: Completion["message"]): Completion["message"] {
-  const ends = [stop]
-    .flat()
-    .map((mark) => (typeof mark === "string" && mark ? message.content.indexOf(mark) : -1));
-  return { ...message, content: message.content.slice(0, Math.min(...ends.filter((end) => end >= 0))) };
 }

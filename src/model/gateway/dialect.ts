@@ -70,3 +70,11 @@ export function parsed<Schema extends z.ZodType>(schema: Schema, body: unknown):
   if (issue) throw new BadRequest(`${issue.path.join(".") || "The body"}: ${issue.message}.`);
   return data as z.output<Schema>;
 }
+
+/** Not every model takes `stop`, and a program that sends it relies on it. */
+export function cutAt(stop: unknown, message: AssistantMessage): AssistantMessage {
+  const ends = [stop]
+    .flat()
+    .map((mark) => (typeof mark === "string" && mark ? message.content.indexOf(mark) : -1));
+  return { ...message, content: message.content.slice(0, Math.min(...ends.filter((end) => end >= 0))) };
+}

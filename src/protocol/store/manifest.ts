@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { canonicalJson, digest } from "../../base/digest.ts";
 import { SetupError } from "../../base/errors.ts";
+import { isFolder } from "../../base/files.ts";
 import { isRecord } from "../../base/json.ts";
 import { FILES } from "./layout.ts";
 import { readSealed } from "./sealed.ts";
@@ -21,7 +22,7 @@ const RUNS = "runs";
 /** Where the same command left off, perhaps under an earlier release; else a new folder. */
 export async function defaultFolder(name: string, kind: Kind, wanted: Manifest): Promise<string> {
   const prefix = `${name.replace(/[^\p{L}\p{N}_-]+/gu, "_")}-`;
-  const siblings = statSync(RUNS, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(RUNS).sort() : [];
+  const siblings = isFolder(RUNS) ? readdirSync(RUNS).sort() : [];
   for (const sibling of siblings.filter((entry) => entry.startsWith(prefix))) {
     const stored = await storedManifest(join(RUNS, sibling), kind, wanted).catch(() => undefined);
     if (stored?.endpoint_sha256 === wanted.endpoint_sha256) return join(RUNS, sibling);
@@ -34,7 +35,7 @@ export async function storedManifest<Stored extends Manifest>(path: string, kind
   const stored = await readSealed<Stored>(join(path, FILES[kind]));
   const mend = "Choose another --out; nothing there was changed.";
   if (stored === undefined) {
-    if (existsSync(path) && !statSync(path).isDirectory())
+    if (existsSync(path) && !isFolder(path))
       throw new SetupError({ problem: `${path} is a file, not a folder.`, mend });
     const taken = Object.values(FILES).find((name) => existsSync(join(path, name)));
     if (taken === undefined) return undefined;

@@ -61,16 +61,19 @@ export async function readSealed<Body>(path: string): Promise<Sealed<Body> | und
   const stored = await readFile(path, "utf8")
     .then(JSON.parse)
     .catch(() => undefined);
-  if (stored?.format_version > FORMAT_VERSION) {
-    throw new SetupError({
-      problem: `${path} was written by a newer teamtune.`,
-      mend: "Upgrade to open it.",
-    });
-  }
+  requireKnownFormat(path, stored?.format_version);
   const { sha256, ...content } = stored ?? {};
   if (sha256 === digest(content) && content.format_version !== undefined) return stored;
   throw new SetupError({
     problem: `${path} was edited or damaged, or teamtune did not write it.`,
     mend: "Restore it, or choose another --out.",
   });
+}
+
+export function requireKnownFormat(path: string, version: unknown): void {
+  if (Number(version) > FORMAT_VERSION)
+    throw new SetupError({
+      problem: `${path} was written by a newer teamtune.`,
+      mend: "Upgrade to open it.",
+    });
 }

@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { constants, createReadStream, existsSync, realpathSync, statSync } from "node:fs";
+import { chmod, copyFile, mkdir, readdir, stat } from "node:fs/promises";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { onDisk } from "../../protocol/store/sealed.ts";
+import { METADATA } from "../../protocol/table/entry.ts";
+import { type Artifact, ATTEMPTS } from "./record.ts";
+
+export const DATA_FILE = /\.(jsonl?|csv)$/i;
+
+export interface Collection {
+  runFolder: string;
+  outputs: string;
+  /** Never copied, wherever it lies. */
+  keyFile: string;
+  startedMs: number;
+}
+
+/** Copies what an adapter announced, so that no later run can change it. `snapshot` starts from the run's folder. */
+export async function takeSnapshot(
+  native: string,
+  snapshot: string,
+  collection: Collection,
+): Promise<{ artifact: Artifact; writtenMs: number }> {
+  const stats = await stat(native).catch(() => undefined);
+  if (!stats) return { artifact: { native_path: native, exists: false }, writtenMs: Infinity };
+  const native_type = stats.isDirectory() ? "directory" : "file";
+  const listed = stats.isDirectory() ? await dataFilesUnder(native, collection) : [basename(native)];
+  const artifact: Artifact = { native_path: native, exists: true, native_type, snapshot };
+  const files = listed.filter((file) => {
+    const path = nativeFile(artifact, file);
+    return (
+      statSync(path, { throwIfNoEntry: false })?.isFile() && realPath(path) !== realPath(collection.keyFile)
+    );
+  });
+
+  const sha256: Record<string, string> = {};
+  const folder = join(collection.runFolder, snapshot);
+  await onDisk(folder, () => mkdir(folder, { recursive: true }));
+  for (const file of files) {
+    const copy = join(folder, file);
+    sha256[file] = await onDisk(copy, async () => {
+      await mkdir(dirname(copy), { recursive: true });
+      await copyFile(nativeFile(artifact, file), copy, constants.COPYFILE_FICLONE);
+      await chmod(copy, statSync(copy).mode & 0o444);
+      return hashOf(copy);
+    });
+  }
+  const timeOf = (file: string) => statSync(nativeFile(artifact, file)).mtimeMs;
+  const older_files = files.filter(
+    (file) => timeOf(file) + tickOf(timeOf(file)) < collection.startedMs,
+  ).length;
+  const writtenMs = files.reduce((latest, file) => Math.max(latest, timeOf(file)), 0);
+  return { artifact: { ...artifact, files, sha256, older_files }, writtenMs };
+}
+
+export function nativeFile({ native_path, native_type }: Artifact, file: string): string {
+  return native_type === "directory" ? join(native_path, file) : native_path;
+}
+
+export async function hashOf(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(path), hash);
+  return hash.digest("hex");
+}
+
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** An adapter may announce its --output-dir, or a folder above it. What teamtune keeps there is not the task's. */
+async function dataFilesUnder(native: string, { runFolder, outputs }: Collection): Promise<string[]> {
+  const [top, own, table] = [realPath(native), realPath(runFolder), realPath(outputs)];
+  const isOurs = (path: string) =>
+    [METADATA, ATTEMPTS].some((name) => isWithin(join(own, name), path)) ||
+    (isWithin(top, table) && isWithin(table, path) && !isWithin(own, path));
+  const entries = await readdir(top, { recursive: true, withFileTypes: true });
+  return entries
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => DATA_FILE.test(path) && !isOurs(realPath(path)))
+    .map((path) => relative(top, path))
+    .sort();
+}
+
+/** How far a file's time may lag the clock. Some file systems keep only seconds. */
+export function tickOf(fileMs: number): number {
+  return fileMs % 1000 === 0 ? 2000 : 20;
+}
