@@ -4,8 +4,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/command.ts";
 import { tempDir } from "../support/files.ts";
+import { installSandbox } from "../support/sandbox-programs.ts";
 
-test("installed from its tarball in an empty folder, the built-in example runs on the real embedded model", () => {
+test("installed from its tarball in an empty folder, what init writes runs on the real embedded model", () => {
+  installSandbox();
   const cwd = tempDir();
   const sh = (program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });
   const tarball = sh("npm", "pack", ROOT, "--ignore-scripts", "--silent").trim().split("\n").at(-1);
@@ -18,15 +20,16 @@ test("installed from its tarball in an empty folder, the built-in example runs o
     {},
   ]);
   expect(existsSync(join(cwd, "node_modules/teamtune/python/supervise.py"))).toBe(true);
+  teamtune("init", "--external", "riddles");
+  expect(teamtune("check")).toMatchObject({ status: "checked", findings: [{ subject: "riddles" }] });
+  const small = ["--model", "local:HuggingFaceTB/SmolLM2-135M-Instruct"];
+  expect(teamtune("run", "--task", "riddles", "--label", "a", "--limit", "1", ...small)).toMatchObject({
+    n: 1,
+    usage: { model_calls: 2 },
+  });
+
   teamtune("init");
-  const smaller = [
-    "--model",
-    "local:HuggingFaceTB/SmolLM2-135M-Instruct",
-    "--splits",
-    "15/4/6",
-    "--max-tokens",
-    "8",
-  ];
+  const smaller = [...small, "--splits", "15/4/6", "--max-tokens", "8"];
   expect(teamtune("optimize", ...smaller)).toMatchObject({
     status: "completed",
     charged: 16,

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
@@ -29,10 +28,11 @@ export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}
     { cwd, env: { ...process.env, ...env } },
   );
   onTestFinished(() => void child.kill("SIGKILL"));
-  let stdout = "";
+  let [stdout, stderr] = ["", ""];
+  child.stderr.setEncoding("utf8").on("data", (chunk) => (stderr += chunk));
   child.stdout.setEncoding("utf8").on("data", (chunk) => (stdout += chunk));
-  const result = () => stdout.startsWith("{") && JSON.parse(stdout);
-  const ended = Promise.all([text(child.stderr), once(child, "close")]).then(([stderr, [code]]) => ({
+  const result = () => stdout.startsWith("{") && !stdout.trimEnd().includes("\n") && JSON.parse(stdout);
+  const ended = once(child, "close").then(([code]) => ({
     code,
     stdout,
     stderr,
@@ -40,6 +40,8 @@ export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}
   }));
   return Object.assign(ended, {
     kill: (signal) => child.kill(signal),
+    /** What it has said so far. */
+    stderr: () => stderr,
     /** For a command that prints its result and goes on. */
     started: () => once(child.stdout, "data").then(result),
   });
