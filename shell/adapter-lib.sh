@@ -17,6 +17,8 @@ DATA_DIR=$CREATIVITYPRISM_DATA_DIR
 _teamtune_failed() {
   # Errors do not end a $(...) or a part under `set +e`, and this must not either.
   [[ $- == *e* ]] || return 0
+  # A subshell's failure is told by its parent, if it matters there.
+  [[ $BASH_SUBSHELL -eq 0 ]] || exit "$1"
   local command=$2 frame=1
   while [[ ${BASH_SOURCE[frame]-} == "$_teamtune_library" ]]; do frame=$((frame + 1)); done
   local file=${BASH_SOURCE[frame]-$0} line=${BASH_LINENO[frame - 1]}
@@ -130,14 +132,10 @@ run_scratch_dir() {
 
 lookup_alias() { _teamtune_node shell-lookups alias "$REPO_ROOT" "${1-}" "${2-}"; }
 
-# For code that calls providers by itself. Such calls get no cache, and are in no bill.
+# For code that calls providers by itself. Within a run OPENAI_API_KEY is set, and leads to the gateway.
 export_provider_keys() {
   local name key
   while read -r name key; do
-    if [[ $name == OPENAI_API_KEY && ${OPENAI_API_KEY:-} == "${TEAMTUNE_GATEWAY_KEY:-}" ]]; then
-      unset OPENAI_API_KEY OPENAI_API_BASE OPENAI_BASE_URL CREATIVITYPRISM_MODEL_BASE_URL
-      if [[ -n ${TEAMTUNE_CALLER_BASE_URL:-} ]]; then export OPENAI_BASE_URL=$TEAMTUNE_CALLER_BASE_URL; fi
-    fi
     if [[ -z ${!name:-} ]]; then export "$name=$key"; fi
   done < <(_teamtune_node shell-lookups keys "$REPO_ROOT")
 }

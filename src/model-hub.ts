@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { json } from "node:stream/consumers";
 import { messageOf } from "./base/errors.ts";
+import { occurrenceCounter } from "./base/lists.ts";
 import { wave } from "./base/waves.ts";
 
 // teamtune/model-hub: how an external task's TypeScript calls a model. python/lib/model_hub is its twin.
@@ -37,18 +38,19 @@ interface Batching extends Sampling {
 }
 
 export interface Client {
-  generate(prompt: Prompt, overrides?: Sampling): Promise<string>;
+  /** Null where the model gave no text. */
+  generate(prompt: Prompt, overrides?: Sampling): Promise<string | null>;
   /** Goes on from a text, with no chat template. */
-  complete(prompt: string, overrides?: Sampling): Promise<string>;
+  complete(prompt: string, overrides?: Sampling): Promise<string | null>;
   /** Keeps the order of the prompts. With `returnExceptions`, a failure stands in its result's place. */
   generateBatch(
     prompts: readonly Prompt[],
     options?: Batching & { returnExceptions?: false },
-  ): Promise<string[]>;
+  ): Promise<(string | null)[]>;
   generateBatch(
     prompts: readonly Prompt[],
     options: Batching & { returnExceptions: boolean },
-  ): Promise<(string | Error)[]>;
+  ): Promise<(string | null | Error)[]>;
 }
 
 interface Reply {
@@ -62,7 +64,7 @@ interface Reply {
 export function getClient(name: string, settings: Sampling = {}): Client {
   let lookup: Promise<Reply> | undefined;
 
-  async function ask(path: string, content: object, overrides: Sampling = {}): Promise<string> {
+  async function ask(path: string, content: object, overrides: Sampling = {}): Promise<string | null> {
     lookup ??= exchange(`/registry?${new URLSearchParams({ name })}`);
     const { fault, message } = await lookup;
     if (fault) throw new ModelNotFound(message);
@@ -78,7 +80,7 @@ export function getClient(name: string, settings: Sampling = {}): Client {
           ...{ model: name, stream: false, ...content },
         })
       ).choices ?? [];
-    return text ?? reply?.content ?? "";
+    return text || reply?.content || null;
   }
 
   const generate: Client["generate"] = (prompt, overrides) =>
@@ -95,8 +97,12 @@ export function getClient(name: string, settings: Sampling = {}): Client {
   ) {
     const concurrency =
       options.concurrency || Number(process.env.CREATIVITYPRISM_MODEL_CONCURRENCY) || USUAL_CONCURRENCY;
+    const earlierCopies = occurrenceCounter();
     return wave(prompts, concurrency, (prompt) =>
-      (options.raw ? complete : generate)(prompt, options).catch((error) =>
+      (options.raw ? complete : generate)(prompt, {
+        ...options,
+        extra: { ...options.extra, teamtune_copy: earlierCopies(JSON.stringify(prompt)) || undefined },
+      }).catch((error) =>
         options.returnExceptions && error instanceof ProviderError ? error : Promise.reject(error),
       ),
     );

@@ -12,10 +12,6 @@ test("R7: an adapter that exits 0 and adds no row fails, says why, and keeps wha
   const cases = {
     silent: ["true", /silent.sh announced no inference artifact/],
     absent: ["emit_artifact inference /no/such.json", /inference artifact \/no\/such.json does not exist/],
-    absent_eval: [
-      `${GENERATES}emit_artifact eval /no/such.json`,
-      /eval artifact \/no\/such.json does not exist/,
-    ],
     broken: ["echo '{' > t.json; emit_artifact inference t.json", /broken\/t.json is not valid JSON/],
     broken_line: [
       "printf '{}\\n\\n{\\n' > t.jsonl; emit_artifact inference t.jsonl",
@@ -193,10 +189,74 @@ describe("a later run", () => {
     chmodSync(copy, 0o600);
     writeFileSync(copy, '{"a": 5}');
     expect(await p.rows({ task, outputs })).toEqual({
-      rows: ["a=two:null"],
+      rows: ["a=one:1", "a=two:null"],
       notices: expect.stringMatching(/scores.json was changed/),
     });
   });
+});
+
+test("scores that cannot be read fail the run, and leave its samples as unscored rows", async () => {
+  const p = await project({ demo: `${GENERATES}emit_artifact eval /no/such.json` });
+  expect(await p.run()).toMatchObject({
+    code: 8,
+    result: { n: 2, error: expect.stringMatching(/eval artifact \/no\/such.json does not exist/) },
+  });
+  expect(await p.rows()).toEqual({ rows: UNSCORED, notices: expect.stringMatching(/does not exist/) });
+});
+
+test("what another run left is never this run's, however the task comes to announce it", async () => {
+  const texts = `echo "{\\"a\\": \\"$RUN_ID\\"}"`;
+  const p = await project({
+    skips_inference: `[[ -e t.json ]] || ${texts} > t.json; emit_artifact inference t.json`,
+    skips_eval: `${texts} > t.json; emit_artifact inference t.json; [[ -e s.json ]] || echo '{"a": 1}' > s.json; emit_artifact eval s.json`,
+    piles_up: `mkdir -p d; ${texts} > d/t-$RUN_ID.json; echo '{"a": 1}' > d/s-$RUN_ID.json; emit_artifact inference d; emit_artifact eval d/s-$RUN_ID.json`,
+    takes_newest: `if [[ $MODE != eval ]]; then ${texts} > $RANDOM$RANDOM.json; emit_artifact inference "$(ls -t ./*.json | head -1)"; fi`,
+  });
+  await p.runAll();
+  const { of } = await p.runAll({ label: "two" });
+  expect(of.skips_inference.error).toMatch(
+    /wrote nothing to .*t.json. What is there is the inference of .* label one/,
+  );
+  expect(of.skips_eval.error).toMatch(/wrote nothing to .*s.json/);
+  expect((await p.rows({ label: "two" })).rows).toEqual(["a=two:1", "a=two:null", "a=two:null"]);
+  expect(await p.run({ task: "takes_newest", evalOnly: true })).toMatchObject({
+    code: 5,
+    stderr: expect.stringMatching(/Another run has since written/),
+  });
+});
+
+test("the stored rows stand in for a parser that broke, or that is another task's", async () => {
+  const [p, namesake] = await Promise.all([
+    project({ demo: GENERATES + SCORES }),
+    project({ demo: { adapter: "", parser: "export const parse = () => [{ eval_score: 0 }]" } }),
+  ]);
+  await p.run();
+  vi.stubEnv("TEAMTUNE_INCLUDE_PATH", join(namesake.root, "registry/tasks"));
+  expect(await p.rows()).toEqual({
+    rows: SCORED,
+    notices: expect.stringMatching(/not where this run's task was/),
+  });
+  p.write("api_keys.json", '{"openai": "sk-in-the-file"}');
+  p.write("tasks/demo/parser.mjs", 'throw new Error("with sk-in-the-file")');
+  vi.stubEnv("TEAMTUNE_INCLUDE_PATH", join(p.root, "registry/tasks"));
+  expect(await p.rows()).toEqual({
+    rows: SCORED,
+    notices: expect.stringMatching(/parser.mjs:parse failed.*with <key>/s),
+  });
+});
+
+test("an adapter may empty its folder, or write a metadata.json of its own there", async () => {
+  const p = await project({
+    demo: `rm -rf "$OUTPUT_DIR"; mkdir -p "$OUTPUT_DIR"; echo mine > "$OUTPUT_DIR/metadata.json"\n${GENERATES}${SCORES}`,
+  });
+  expect(await p.run()).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/adapter emptied.*metadata.json is teamtune's/s),
+  });
+  expect([p.read("outputs/one/demo/simulated/attempts/1/metadata.json"), (await p.rows()).rows]).toEqual([
+    "mine\n",
+    SCORED,
+  ]);
 });
 
 test("R15: repeated join keys are all kept, and told of", async () => {

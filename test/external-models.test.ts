@@ -31,27 +31,34 @@ test("model-hub gives a TypeScript task retries, the cache and a bill, and keeps
     import { getClient } from "teamtune/model-hub";
     const client = getClient(process.argv[2], { maxTokens: 9 });
     const texts: string[] = await client.generateBatch(["same", "same"], { concurrency: 1 });
+    texts.push(await client.generate("same"));
     for (const _ of [1, 2]) texts.push(await client.generate([{ role: "user", content: "own" }], { seed: 7, temperature: 0 }));
     writeFileSync("texts.json", JSON.stringify({ ...texts }));`,
   );
   const models = tempFile("models.yaml", "models: { simulated: { price: { input: 1000, output: 0 } } }");
   expect((await p.run({ models })).result).toMatchObject({
-    paid: { model_calls: 4, cost_usd: 0.04 },
+    paid: { model_calls: 5, cost_usd: 0.05 },
     failed_calls: 0,
   });
   const { rows } = await p.rows();
-  expect(rows).toEqual(["0=same 42 2:null", "1=same 43 3:null", "2=own 7 4:null", "3=own 7 5:null"]);
-  expect(p.server.requests.slice(2, 4)).toMatchObject([
+  expect(rows).toEqual([
+    "0=same 42 2:null",
+    "1=same 100042 3:null",
+    "2=same 43 4:null",
+    "3=own 7 5:null",
+    "4=own 7 6:null",
+  ]);
+  expect(p.server.requests.slice(3, 5)).toMatchObject([
     { max_tokens: 9, temperature: 0.75 },
     { temperature: 0 },
   ]);
 
   expect((await p.run({ models, label: "two" })).result).toMatchObject({
-    usage: { model_calls: 4 },
+    usage: { model_calls: 5 },
     paid: { model_calls: 0 },
   });
   expect((await p.rows({ label: "two" })).rows).toEqual(rows);
-  expect((await p.run({ models, label: "three", seed: 1 })).result.paid.model_calls).toBe(2);
+  expect((await p.run({ models, label: "three", seed: 1 })).result.paid.model_calls).toBe(3);
 });
 
 test("complete sends the bare text to /completions, and keeps the reply's spaces", async () => {
@@ -112,7 +119,7 @@ describe("keys", () => {
     const script = `import OpenAI from "${ROOT}node_modules/openai/index.mjs";
       const byId = await new OpenAI().chat.completions.create({ model: "hosted-id", messages: [{ role: "user", content: "hi" }] });
       save("texts.json", { a: await getClient(model).generate("hi"), b: byId.choices[0].message.content });`;
-    const adapter = `env > env.txt\n${RUNS_SCRIPT}export_provider_keys; env | grep OPENAI_
+    const adapter = `env > env.txt\n${RUNS_SCRIPT}unset OPENAI_API_KEY; export_provider_keys; env | grep OPENAI_
       mkdir all; cp texts.json all; ln -s "$CREATIVITYPRISM_API_KEYS" all/keys.json; emit_artifact inference all`;
     const p = await project({ demo: { ...generating(script), adapter } }, () => "hosted");
     p.write("api_keys.json", JSON.stringify({ openai: FILE_KEY }));
@@ -202,7 +209,7 @@ describe("R15: a failed call", () => {
       as_no: {
         status: "paused",
         n: 0,
-        error: expect.stringMatching(/1 model call failed, yet no row is unscored/),
+        error: expect.stringMatching(/1 model call failed, against 0 unscored rows/),
       },
       as_null: { status: "completed", n: 2, unscored: 1, failed_calls: 1 },
       crashes: { status: "failed", error: expect.stringMatching(/exit 1.*not answering/s) },
@@ -213,9 +220,54 @@ describe("R15: a failed call", () => {
       notices: expect.stringMatching(/1 model call failed/),
     });
 
+    expect((await p.run({ task: "as_no", retries: 0, allowFailedCalls: true })).code).toBe(0);
+    expect((await p.rows({ task: "as_no" })).rows).toEqual(["a=x:0", "b=y:0"]);
+
     p.server.script = () => "YES";
     expect((await p.run({ task: "crashes", evalOnly: true })).code).toBe(0);
     expect(await p.rows({ task: "crashes" })).toEqual({ rows: ["a=x:0", "b=y:1"], notices: "" });
+  });
+
+  test("in a rerun leaves the finished run in the table, as what it is", async () => {
+    const p = await project({ demo: judging("throw verdict") }, () => "YES");
+    expect(await p.run({ evalOnly: true })).toMatchObject({
+      code: 5,
+      stderr: expect.stringMatching(/holds no inference output/),
+    });
+    expect(p.server.requests).toEqual([]);
+    await p.run();
+    p.server.script = () => ({ status: 503 });
+    expect((await p.run({ judgeModel: "judge", retries: 0 })).code).toBe(1);
+    expect(await p.rows()).toEqual({
+      rows: ["a=x:1", "b=y:1"],
+      notices: expect.stringMatching(/rows are of an earlier run/),
+    });
+    expect(p.metadata()).toMatchObject({ judge_model: "simulated", attempt: 2, exit_code: 0 });
+  });
+
+  test("is not forgotten when its file is announced again, nor are replies that a task may take for a NO", async () => {
+    const asks = (prompts) => `const texts = {};
+      for (const [id, prompt] of ${JSON.stringify(prompts)}.entries()) texts[id] = await getClient(model).generate(prompt).catch(() => "failed");
+      save("texts.json", texts); save("all.json", Object.fromEntries(Object.keys(texts).map((id) => [id, 0])));`;
+    const adapter = `[[ $MODE == eval ]] || "$TEAMTUNE_NODE" main.mjs "$MODEL"
+      emit_artifact inference texts.json; cp all.json scores.json; emit_artifact eval scores.json`;
+    const failsOnce = new Set(["flaky"]);
+    const p = await project(
+      {
+        again: { adapter, script: asks(["down"]) },
+        doubtful: { adapter, script: asks(["flaky", "flaky", "long", "mute"]) },
+      },
+      ({ user }) => {
+        if (user === "down" || failsOnce.delete(user)) return { status: 503 };
+        return user === "long" ? { status: 413 } : { text: user === "mute" ? undefined : "fine" };
+      },
+    );
+    await p.runAll({ retries: 0 });
+    expect((await p.run({ evalOnly: true })).result.status).toBe("paused");
+    expect(await p.rows({ task: "doubtful" })).toEqual({
+      rows: ["0=failed:0", "1=fine:0", "2=failed:0", "3=null:0"],
+      notices: expect.stringMatching(/3 model calls met a refusal, gave no text, or failed until/),
+    });
   });
 
   test.each([

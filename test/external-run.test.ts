@@ -223,8 +223,15 @@ test("R12: the gate takes any command with no key or network, and names each tas
     no_limit: { adapter: "run_stage a\nrun_stage b", limit_supported: true },
     copies: 'cp "$REPO_ROOT/api_keys.json" .',
     unparsed: { adapter: generate + generate, loader_parser: null },
+    prepares: {
+      adapter: `[[ $MODE == eval ]] || { run_stage prepare; run_stage go "$JUDGE"; }\n[[ $MODE == inference ]] || run_stage score`,
+    },
+    windows: "",
+    unported: "",
     typo: { adapter: staged, stage: ["eval"] },
   });
+  p.write("registry/adapters/windows.sh", 'source "$TEAMTUNE_ADAPTER_LIB"\r\n');
+  p.write("registry/adapters/unported.sh", 'source "$(dirname "$0")/_common.sh"\n');
   const { code, result } = await p.command(
     "check",
     { model: "simulated", baseUrl: p.server.url, judgeModel: "judge" },
@@ -235,6 +242,7 @@ test("R12: the gate takes any command with no key or network, and names each tas
     "fine",
     "generates",
     "modeless",
+    "prepares",
   ]);
   expect(result.findings).toContainEqual({
     subject: "modeless",
@@ -249,6 +257,8 @@ test("R12: the gate takes any command with no key or network, and names each tas
     no_limit: expect.stringMatching(/ignores --limit/),
     copies: expect.stringMatching(/copies the key file/),
     unparsed: expect.stringMatching(/names no loader_parser/),
+    windows: expect.stringMatching(/Windows line ends/),
+    unported: expect.stringMatching(/Change that line to: source/),
     typo: expect.stringMatching(/typo.yaml.*"stage"/),
   });
   expect(p.server.requests).toEqual([]);

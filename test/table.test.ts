@@ -36,11 +36,14 @@ test("one table holds an external task's rows and those of teamtune's own run, i
     [...own, "q2", "score", "2+2", "'=2+0\nAnswer: 2", "0"],
     [...own, "q3", "score", "", "", ""],
   ]);
+  expect(csv.stderr).toMatch(/quiz.*did not end well.*not answering/);
   expect(filtered.result).toEqual({ n: 3, format: "jsonl", out: "own.txt" });
   expect(p.read("own.txt")).toContain('"output":"=2+0\\nAnswer: 2"');
   expect(parquet.result.format).toBe("parquet");
   const file = new Uint8Array(readFileSync(join(p.root, "all.parquet"))).buffer;
-  expect(await parquetReadObjects({ file })).toEqual(await loadRecords({ outputs: join(p.root, "outputs") }));
+  expect(await parquetReadObjects({ file })).toEqual(
+    await loadRecords({ outputs: join(p.root, "outputs"), onProgress() {} }),
+  );
   expect(parquetMetadata(file).schema.at(-1)).toMatchObject({ name: "eval_score", type: "DOUBLE" });
   expect(unknown).toMatchObject({
     code: 2,
@@ -74,13 +77,14 @@ test("a finished job joins the table at no cost, with its test rows before and a
   expect(server.requests).toHaveLength(calls);
 });
 
-test("a run says when it replaces another's rows, and a damaged entry costs only its own", async () => {
+test("a run says when it replaces another's rows, a paused one does not replace them, and a damaged entry costs only its own", async () => {
   const server = await startModelServer(answers);
   const [outputs, notices] = [tempDir(), []];
   const onProgress = ({ text }) => text && notices.push(text);
   const options = { task: tempFile("quiz.csv", QUIZ), label: "a", outputs, onProgress };
   await run({ ...options, ...inOrderOn(server), limit: 2 });
   await run({ ...options, ...inOrderOn(server), limit: 1 });
+  await run({ ...options, ...inOrderOn(server), retries: 0, onProgress: undefined });
   await run({ ...options, ...inOrderOn(server), limit: 2, label: "b" });
   writeFileSync(join(outputs, "b/quiz/simulated/metadata.json"), "{");
   expect(await loadRecords({ outputs, onProgress })).toMatchObject([{ run_id: "a", sample_id: "q1" }]);

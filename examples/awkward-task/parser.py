@@ -7,7 +7,7 @@ def parse(inference, evaluation):
     for _, signs in inference:
         for sign in signs:
             # The judge may repeat the scale, which is no verdict.
-            marks = re.findall(r"\d+", re.sub(r"1 (to|-) 5|(out of |/)5", "", verdicts.get(sign["Shop"], "")))
+            marks = re.findall(r"\d+", re.sub(r"1 (to|-) 5|(out of |/)5", "", verdicts.get(sign["Shop"]) or ""))
             is_scored = len(marks) == 1 and 1 <= int(marks[0]) <= 5
             yield {
                 "sample_id": sign["Shop"],

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { z } from "zod";
 import { paragraphs } from "../base/text.ts";
-import { externalTasks, listingInWords } from "./external/listing.ts";
 import type { Display } from "./flags.ts";
 import { printResult, table } from "./words.ts";
 
@@ -28,6 +27,7 @@ async function catalogue(registryFile: string | undefined) {
   const { benchmarkNames } = await import("../tasks/find.ts");
   const { resolveTask } = await import("../tasks/resolve.ts");
   const { TEAM_SIZES } = await import("../teams/generic-roles.ts");
+  const { externalTasks } = await import("./external/listing.ts");
   const tasks = await Promise.all(benchmarkNames().map((task) => resolveTask({ task })));
   return {
     tasks: tasks.map(({ task: { name, summary = "" } }) => ({ name, summary })),
@@ -64,7 +64,7 @@ function inWords(all: Awaited<ReturnType<typeof catalogue>>): string {
   return paragraphs(
     `Benchmarks (--task)\n${named(all.tasks)}`,
     all.external_tasks.length > 0 &&
-      `External tasks (run --task)\n${listingInWords({ tasks: all.external_tasks })}`,
+      `External tasks (run --task)\n${named(all.external_tasks.map(({ name, display_name, error }) => ({ name, summary: display_name ?? `${error}` })))}`,
     `Methods (--method)\n${named(all.methods)}`,
     ...all.methods.map(
       ({ name, settings }) =>

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { SetupError } from "../base/errors.ts";
 import { counted, paragraphs } from "../base/text.ts";
+import { taskFiles } from "../external/discovery.ts";
 import type { Plan } from "../protocol/dry-run.ts";
 import type { JobResult, PhaseResult } from "../protocol/job-result.ts";
 import { JobSchema, type OptimizeOptions } from "../protocol/options.ts";
@@ -14,7 +15,7 @@ import { billRows, mishapsInWords, percent, printResult, pValue, signed, table }
 export async function addOptimizeCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("optimize").description("tune a team's prompts, and say whether it helped");
   const task = peek(command)?.task;
-  if (typeof task === "string" && (await namesExternalTask(task))) {
+  if (typeof task === "string" && taskFiles().has(task) && (await namesExternalTask(task))) {
     throw new SetupError({
       problem: `${task} is an external task, which gives teamtune no prompts to rewrite.`,
       mend: "Score it with teamtune run, or tune its program as your own agent (docs/own-agent.md).",

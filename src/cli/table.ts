@@ -6,7 +6,6 @@ import { about, text } from "../base/fields.ts";
 import { counted, flagOf } from "../base/text.ts";
 import { parseOptions } from "../base/validate.ts";
 import { outputsFolder, TABLE_FLAGS } from "../protocol/table/options.ts";
-import { DISPLAY_FLAGS } from "./config.ts";
 import { addFields } from "./flags.ts";
 import { withProgress } from "./progress.ts";
 import { printable, printResult } from "./words.ts";
@@ -25,7 +24,10 @@ const TableFlags = z.object({
   outputs: TABLE_FLAGS.outputs,
   strict: z.boolean().optional().meta(about("", "fail at a run that gives no rows, or doubtful ones")),
   listLabels: z.boolean().optional().meta(about("", "show the labels that there are")),
-  json: DISPLAY_FLAGS.shape.json,
+  json: z
+    .boolean()
+    .optional()
+    .meta(about("", "with --out, tell of it in one JSON line; else --format jsonl")),
 });
 
 export function addTableCommand(program: Command, signal: AbortSignal): void {
@@ -44,15 +46,14 @@ export function addTableCommand(program: Command, signal: AbortSignal): void {
       return printResult({ labels: foldersIn(outputsFolder(filters.outputs)) }, { json }, ({ labels }) =>
         labels.join("\n"),
       );
-    const format =
-      given ??
-      FORMATS.find((name) => `.${name}` === extname(out ?? "").toLowerCase()) ??
-      (json && !out ? "jsonl" : "csv");
+    const format = given ?? (out === undefined ? (json ? "jsonl" : "csv") : formatOf(out));
     const isShown = out === undefined && process.stdout.isTTY;
     if (isShown && format === "parquet")
       throw new SetupError({ problem: "Parquet is not for a terminal.", mend: "Add --out FILE." });
 
     const rows = await withProgress({}, (onProgress) => loadRecords({ ...filters, signal, onProgress }));
+    if (rows.length === 0)
+      throw new SetupError({ problem: "No run gave a row.", mend: "Nothing was written." });
     const { TABLE_FORMATS } = await import("../external/table/formats.ts");
     const bytes = await TABLE_FORMATS[format](rows);
     if (out === undefined)
@@ -66,5 +67,14 @@ export function addTableCommand(program: Command, signal: AbortSignal): void {
       { json },
       ({ n }) => `Wrote ${counted(n, "row")} to ${out}.`,
     );
+  });
+}
+
+function formatOf(path: string): (typeof FORMATS)[number] {
+  const format = FORMATS.find((name) => `.${name}` === extname(path).toLowerCase());
+  if (format) return format;
+  throw new SetupError({
+    problem: `The name ${path} tells no format that teamtune writes.`,
+    mend: `End it in .${FORMATS.join(", .")}, or add --format.`,
   });
 }

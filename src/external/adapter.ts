@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
+import { SetupError } from "../base/errors.ts";
+import { unreadable } from "../base/files.ts";
 import { redacted, redactor } from "../base/variables.ts";
 import { environmentWithoutKeys, startChild } from "../frameworks/child.ts";
 import { inScratch } from "../sandbox/scratch.ts";
@@ -34,12 +36,28 @@ export function adapterCommand({ task, directory, label, folder, limit, mode }: 
   ];
 }
 
-export function requireAdapter({ adapter, file }: ExternalTask): void {
+/** Gives the adapter's text. It names the two slips of a port that bash would tell only by a heap of errors. */
+export async function requireAdapter({ adapter, file }: ExternalTask): Promise<string> {
   if (!existsSync(adapter))
     throw new ExternalFault("missing", {
       problem: `There is no adapter ${adapter}.`,
       mend: `Mend that path in ${file}.`,
     });
+  const source = await readFile(adapter, "utf8").catch((cause) => Promise.reject(unreadable(adapter, cause)));
+  if (/^\ufeff|^[^\n]*\r\n/.test(source)) {
+    throw new SetupError({
+      problem: `${adapter} has Windows line ends or a byte order mark, which bash cannot read.`,
+      mend: "Save it as plain UTF-8, with LF line ends.",
+    });
+  }
+  const sourcesTheirs = /^source "\$\(dirname "\$0"\)\/_common\.sh"$/m.test(source);
+  if (sourcesTheirs && !existsSync(join(dirname(adapter), "_common.sh"))) {
+    throw new SetupError({
+      problem: `${adapter} sources a _common.sh that is not there.`,
+      mend: 'Change that line to: source "$TEAMTUNE_ADAPTER_LIB"',
+    });
+  }
+  return source;
 }
 
 export interface Watching {
@@ -62,7 +80,6 @@ export function runAdapter(call: AdapterCall, { env, stop, onOutput }: Watching)
     ),
     CREATIVITYPRISM_RUN_DIR: folder,
     TEAMTUNE_CALLER_FOLDER: process.cwd(),
-    TEAMTUNE_CALLER_BASE_URL: process.env.OPENAI_BASE_URL,
     ...env,
   };
 

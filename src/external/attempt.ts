@@ -1,4 +1,6 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { SetupError } from "../base/errors.ts";
 import { toGateway } from "../frameworks/child.ts";
 import { completions } from "../model/gateway/completions.ts";
 import { createGateway } from "../model/gateway/gateway.ts";
@@ -7,7 +9,8 @@ import { Meter } from "../protocol/meter.ts";
 import { openClient } from "../protocol/open-client.ts";
 import { unwritable } from "../protocol/store/sealed.ts";
 import { type AdapterCall, runAdapter } from "./adapter.ts";
-import { markerCollector } from "./artifacts/markers.ts";
+import { EARLIER_INFERENCE } from "./artifacts/earlier-inference.ts";
+import { markerCollector, SIDECAR } from "./artifacts/markers.ts";
 import { ExternalFault } from "./fault.ts";
 import { HubHost } from "./models/hub-host.ts";
 import { OVERRIDE } from "./models/locate.ts";
@@ -34,6 +37,7 @@ export async function attempt(
   const host = new HubHost({
     ...{ directory, client, seed: settings.seed, maxCost: settings.maxCost, onNotice: account.onNotice },
     later: task.uses_judge && mode !== "inference" ? directory.address(directory.judge) : undefined,
+    bar: () => nothingToScore(call, env),
     giveUp: (cause) => stopping.abort(cause),
   });
   const gateway = createGateway([completions]);
@@ -61,6 +65,8 @@ export async function attempt(
         if (stream === "stdout") markers.add(text);
         echo(text);
         try {
+          // An adapter may begin by emptying its folder.
+          mkdirSync(dirname(log), { recursive: true });
           appendFileSync(log, text);
         } catch (cause) {
           stopping.abort(unwritable(log, cause));
@@ -69,12 +75,13 @@ export async function attempt(
     });
     clearTimeout(timer);
     const stoppedBy: unknown = stop.reason;
-    const failures = await host.end();
+    const mishaps = await host.end();
     return {
       ...ending,
       startedMs,
       stoppedBy,
-      failures,
+      mishaps,
+      log,
       usage: host.usage,
       printed: markers.lines(),
       forged: host.forgedMarkers,
@@ -84,4 +91,14 @@ export async function attempt(
     await gateway.close();
     await client.close();
   }
+}
+
+/** Asked at each call, since an adapter may bring generations from elsewhere and announce them first. */
+function nothingToScore({ task, mode, folder }: AdapterCall, env: NodeJS.ProcessEnv): SetupError | undefined {
+  const lacks = mode === "eval" && task.stages.includes("inference") && !env[EARLIER_INFERENCE];
+  if (!lacks || existsSync(join(folder, SIDECAR))) return undefined;
+  return new SetupError({
+    problem: `${folder} holds no inference output, so scores would make no rows.`,
+    mend: "Run it without --eval-only, or with the --label and --model that generated.",
+  });
 }

@@ -50,7 +50,7 @@ export function chosenFiles(task: string): string[] {
     problem: `There is no external task ${task === EVERY_TASK ? "" : `${quote(task)} `}in registry/tasks or on TEAMTUNE_INCLUDE_PATH.`,
     mend:
       known.size > 0
-        ? `Choose one of: ${[...known.keys()].sort().join(", ")}. teamtune list shows the built-in ones.`
-        : "Give the path of its YAML, or write one with: teamtune init --external NAME",
+        ? `Choose one of: ${[...known.keys()].sort().join(", ")}. teamtune list shows the built-in ones, and a data file needs its ending.`
+        : "Give the path of its YAML or data file, or write a task with: teamtune init --external NAME",
   });
 }

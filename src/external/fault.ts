@@ -1,4 +1,6 @@
-import { type Explanation, SetupError } from "../base/errors.ts";
+import { type Explanation, type PausedError, SetupError } from "../base/errors.ts";
+
+export type Fault = SetupError | PausedError;
 
 /** Each has an exit code of its own in CreativityPrism's contract. Any other SetupError is bad configuration. */
 export type FaultKind =

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, parse } from "node:path";
 import { SetupError } from "../base/errors.ts";
-import { readText } from "../base/files.ts";
 import { counted } from "../base/text.ts";
 import type { Finding } from "../protocol/check.ts";
 import { type AdapterCall, requireAdapter } from "./adapter.ts";
@@ -46,8 +45,7 @@ async function checkTask(
   signal: AbortSignal,
   note: (text: string) => void,
 ) {
-  requireAdapter(task);
-  const source = await readText(task.adapter);
+  const source = await requireAdapter(task);
   if (COPIES_KEYS.test(source))
     throw new SetupError({
       problem: `${task.adapter} copies the key file.`,
@@ -65,7 +63,20 @@ async function checkTask(
       mend: "Start each stage's command with run_stage, or declare only the stages that there are.",
     });
   }
-  requireJudgeAsDeclared(call, blocks);
+  let generating = 1;
+  for (const mode of only === "both" ? task.stages : []) {
+    // With no real output to find, a sound adapter may fail here.
+    const shown = await rehearse({ ...call, mode }, signal).then(blocksIn, (error) =>
+      note(asFault(error).problem.trim()),
+    );
+    if (shown && shown.length >= blocks.length)
+      note(`--${mode}-only leaves no command out. Test $MODE in the adapter`);
+    else if (shown && mode === "inference") generating = shown.length;
+  }
+  requireJudgeAsDeclared(
+    call,
+    only === "both" ? evalSide(blocks, generating) : only === "eval" ? blocks : [],
+  );
   if (
     task.limit_supported &&
     !(await rehearse({ ...call, limit: ODD_LIMIT }, signal)).includes(String(ODD_LIMIT))
@@ -76,10 +87,6 @@ async function checkTask(
         mend: "Pass $LIMIT on.",
       });
     note("its dry run does not show the number given as --limit");
-  }
-  for (const mode of only === "both" ? task.stages : []) {
-    if (blocksIn(await rehearse({ ...call, mode }, signal)).length >= blocks.length)
-      note(`--${mode}-only leaves no command out. Test $MODE in the adapter`);
   }
   await callParser(task, undefined, signal);
 
@@ -100,12 +107,17 @@ function blocksIn(printed: string): string[] {
     .filter((block) => !block.startsWith("END\n"));
 }
 
-function requireJudgeAsDeclared({ task, directory, mode }: DryCall, blocks: string[]): void {
+/** The commands that score. The contract knows one by its name. */
+function evalSide(blocks: string[], generating: number): string[] {
+  const named = blocks.filter((block) => block.startsWith("run_evaluation.py"));
+  return named.length > 0 ? named : blocks.slice(generating);
+}
+
+function requireJudgeAsDeclared({ task, directory }: DryCall, scoring: string[]): void {
   const { model, judge, catalogue } = directory;
   if (model === judge) return;
-  const evalSide = mode === "both" ? blocks.slice(1) : mode === "eval" ? blocks : [];
   const spellings = [judge, ...Object.values(catalogue.get(judge)?.aliases ?? {})];
-  const isShown = evalSide.some((block) => spellings.some((spelling) => block.includes(spelling)));
+  const isShown = scoring.some((block) => spellings.some((spelling) => block.includes(spelling)));
   if (isShown === task.uses_judge) return;
   throw new SetupError({
     problem: `${task.file} has uses_judge: ${task.uses_judge}, but ${isShown ? "an" : "no"} eval command names the judge.`,

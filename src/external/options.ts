@@ -41,6 +41,7 @@ export const ExternalFlags = z.object({
     .max(2_000_000)
     .optional()
     .meta(about("seconds", "the longest that an adapter may run")),
+  allowFailedCalls: toggle("trust the task to keep failed calls out of its scores"),
   dryRun: toggle("show each adapter's command, and start nothing"),
   listTasks: toggle("show the external tasks"),
   listModels: toggle("show the canonical names of models"),

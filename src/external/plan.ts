@@ -31,7 +31,7 @@ export async function planCalls(
       if (!mode) continue;
       if (settings.limit !== undefined && !task.limit_supported) withoutLimit.push(task.name);
       const directory = await modelsFor(task, settings, mode, notify);
-      requireAdapter(task);
+      await requireAdapter(task);
       const { label, limit, outputs } = settings;
       plans.push({
         task,

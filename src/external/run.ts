@@ -3,14 +3,14 @@ import { PausedError } from "../base/errors.ts";
 import { notifier } from "../base/progress.ts";
 import { CostCap } from "../model/cost-cap.ts";
 import { type AdapterCall, adapterCommand } from "./adapter.ts";
-import { asFault } from "./fault.ts";
+import { asFault, type Fault } from "./fault.ts";
 import type { ExternalSettings, Watcher } from "./options.ts";
 import { callParser, noParser } from "./parser/parser.ts";
 import { planCalls } from "./plan.ts";
 import { rehearse } from "./rehearsal.ts";
 import { DRY, requireEnvironment, shellLine } from "./shell.ts";
 import { submit } from "./slurm.ts";
-import { type Fault, runTask } from "./task-run.ts";
+import { runTask } from "./task-run.ts";
 
 type Facts = Awaited<ReturnType<typeof runTask>>["facts"];
 

@@ -51,7 +51,7 @@ export async function requireEnvironment(task: ExternalTask, signal: AbortSignal
         mend: "Mend that.",
       });
     throw new ExternalFault("environment", {
-      problem: `${task.file} needs ${environmentName(task)}. ${messageOf(error)}`,
+      problem: `${task.file} needs ${environmentName(task)}. ${messageOf(error)}.`,
       mend: "Make it at that path, with python3 -m venv or conda create --prefix, and install the task's packages there.",
     });
   });

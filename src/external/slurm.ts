@@ -24,6 +24,7 @@ export async function submit(call: AdapterCall, settings: ExternalSettings, sign
   const command = [
     ...[process.execPath, builtFile("cli/main.js"), "run", "--task", resolve(task.file), ...flags],
     ...(mode === "both" ? [] : [`--${mode}-only`]),
+    ...(settings.allowFailedCalls ? ["--allow-failed-calls"] : []),
     ...(settings.cache ? [] : ["--no-cache"]),
   ];
   const lines = [

@@ -1,6 +1,6 @@
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { PausedError, SetupError } from "../base/errors.ts";
 import { groupBy, mean } from "../base/lists.ts";
 import { type Notify, notifier } from "../base/progress.ts";
 import type { CostCap } from "../model/cost-cap.ts";
@@ -9,26 +9,21 @@ import { Meter } from "../protocol/meter.ts";
 import { Journal } from "../protocol/store/journal.ts";
 import { FILES } from "../protocol/store/layout.ts";
 import { lockFolder } from "../protocol/store/lock.ts";
-import { onDisk, writeLines } from "../protocol/store/sealed.ts";
-import { ROWS, type TaskRow, writeEntry } from "../protocol/table/entry.ts";
+import { onDisk } from "../protocol/store/sealed.ts";
+import { METADATA, type TaskRow } from "../protocol/table/entry.ts";
 import { tidy } from "../stats/evidence.ts";
-import { type AdapterCall, adapterCommand } from "./adapter.ts";
-import { collect } from "./artifacts/collect.ts";
+import type { AdapterCall } from "./adapter.ts";
+import { Authors } from "./artifacts/authors.ts";
 import { EARLIER_INFERENCE, earlierInference } from "./artifacts/earlier-inference.ts";
-import { linked, unlink } from "./artifacts/links.ts";
+import { unlink } from "./artifacts/links.ts";
 import { SIDECAR } from "./artifacts/markers.ts";
-import { merged } from "./artifacts/merge.ts";
-import { type Artifacts, ATTEMPTS, readMetadata, recorded, standing } from "./artifacts/record.ts";
-import { type Attempt, attempt } from "./attempt.ts";
-import { AdapterFailed, asFault, ExternalFault } from "./fault.ts";
-import { isExplained, isOutage } from "./models/hub-host.ts";
+import { ATTEMPTS, attemptFolder, readMetadata, standing } from "./artifacts/record.ts";
+import { attempt } from "./attempt.ts";
+import { countsOf } from "./models/mishaps.ts";
 import type { ExternalSettings, Watcher } from "./options.ts";
-import { environmentName } from "./shell.ts";
-import { doubtsAbout, RowsWithheld, rowsOfRun } from "./table/task-rows.ts";
-import { STAGES } from "./task.ts";
+import { settle } from "./settle.ts";
+import { stagesOf } from "./task.ts";
 import { takeTurn } from "./turn-taking.ts";
-
-export type Fault = SetupError | PausedError;
 
 interface Means extends Watcher {
   settings: ExternalSettings;
@@ -40,7 +35,8 @@ interface Means extends Watcher {
 export async function runTask(call: AdapterCall, means: Means) {
   const { settings, signal, onProgress, costCap } = means;
   const { task, directory, folder } = call;
-  const closers: (() => unknown)[] = [await takeTurn(task, settings.outputs, signal, notifier(onProgress))];
+  const turn = await takeTurn(task, settings.outputs, signal, notifier(onProgress));
+  const closers: (() => unknown)[] = [turn.release];
   try {
     await onDisk(folder, () => mkdir(join(folder, ATTEMPTS), { recursive: true }));
     closers.push(await lockFolder(folder));
@@ -49,134 +45,79 @@ export async function runTask(call: AdapterCall, means: Means) {
     const all = [directory.model, directory.judge].map((name) => directory.address(name));
     const account = new Account(new Meter(onProgress), { all, ofTeam: [] }, costCap);
     account.keepIn(journal);
-    return await runInFolder(call, means, account);
+    return await runInFolder(call, means, account, await Authors.open(turn.folder));
   } finally {
     for (const close of closers.reverse()) await close();
   }
 }
 
-async function runInFolder(call: AdapterCall, means: Means, account: Account) {
+async function runInFolder(call: AdapterCall, means: Means, account: Account, authors: Authors) {
   const { settings, signal } = means;
-  const { task, directory, folder, label, limit, mode } = call;
+  const { folder, mode } = call;
   const notices = new Set<string>();
-  const warn = notifier((progress) => {
-    if (progress.kind === "notice") notices.add(progress.text);
-    means.onProgress(progress);
-  });
+  const warn: Notify = (text) => {
+    if (!notices.has(text)) means.onProgress({ kind: "notice", text });
+    notices.add(text);
+  };
   const earlier = await readMetadata(folder);
+  const scratch = resolve(settings.outputs, ".scratch", relative(settings.outputs, folder));
+  const inference = mode === "eval" ? standing(earlier?.artifacts.inference) : undefined;
+  const toScore = inference?.exists
+    ? await earlierInference(call, inference, authors, join(scratch, ".inference"))
+    : undefined;
+
   const numbers = (await readdir(join(folder, ATTEMPTS))).map(Number).filter(Number.isInteger);
-  const number = Math.max(0, ...numbers) + 1;
-  const own = join(ATTEMPTS, String(number));
-  const log = join(folder, own, "adapter.log");
-  const tried = STAGES.filter((stage) => mode === "both" || mode === stage);
-  const env = await runEnvironment(call, settings.outputs, earlier?.artifacts ?? {}, warn);
+  const number = Math.max(earlier?.attempt ?? 0, ...numbers) + 1;
+  const own = join(folder, attemptFolder(number));
   await onDisk(folder, async () => {
-    await mkdir(join(folder, own));
+    await mkdir(own);
     await rm(join(folder, SIDECAR), { force: true });
     // An adapter that wrote through an old link would change our copy.
-    for (const stage of tried) await unlink(folder, stage);
+    for (const stage of stagesOf(mode)) await unlink(folder, stage);
   });
-
-  const ended = await attempt(call, { ...means, account, log, env });
-  const fresh = await collect(call, ended, { number, outputs: settings.outputs, warn });
-  // Stopped before it announced anything, the attempt changes nothing: the earlier run stands as what it is.
-  const changesNothing = signal.aborted && recorded(fresh).length === 0;
-  const artifacts = merged(earlier?.artifacts ?? {}, fresh, {
-    attempt: number,
-    tried: changesNothing ? [] : tried,
-    warn,
-  });
-  for (const [stage, artifact] of recorded(artifacts))
-    artifacts[stage] = await linked(folder, stage, artifact);
-  if (changesNothing) signal.throwIfAborted();
-
-  const save = (outcome: { rows: string | null; error: string | null }) =>
-    writeEntry(
-      folder,
-      {
-        ...{ label, mode, artifacts, task: task.name, adapter: task.adapter, attempt: number, ...outcome },
-        inference_model: directory.model,
-        judge_model: standing(artifacts.eval)?.judge_model ?? directory.judge,
-        limit: limit ?? null,
-        environment: environmentName(task),
-        command: adapterCommand(call),
-        exit_code: ended.exitCode,
-      },
-      earlier,
-    );
-  // First without rows, so that the output is on record whatever the parser does.
-  await save({ rows: null, error: "Its output was not parsed." });
-  signal.throwIfAborted();
-  const parsed = await rowsOfRun(task, { folder, artifacts }, { signal, warn }).catch(asFault);
-  const rows = parsed instanceof SetupError ? [] : parsed;
-  if (rows.length > 0) {
-    await writeLines(join(folder, own, ROWS), rows);
-    for (const doubt of doubtsAbout(rows, artifacts)) warn(doubt);
-    if (tried.includes("eval") && !fresh.eval) warn(`${task.adapter} announced no eval artifact.`);
-  }
-  const fault = faultOf(call, ended, log) ?? (parsed instanceof SetupError ? noRows(parsed) : undefined);
-  await save({ rows: rows.length > 0 ? join(own, ROWS) : null, error: fault?.message ?? null });
+  const ended = await sparingOurFiles(folder, own, warn, () =>
+    attempt(call, {
+      ...{ ...means, account, log: join(own, "adapter.log") },
+      env: { TEAMTUNE_SCRATCH: scratch, [EARLIER_INFERENCE]: toScore },
+    }),
+  );
+  const { rows, fault } = await settle(call, ended, { number, earlier, authors, settings, signal, warn });
 
   const { paid, notices: ofModels } = account.statement();
   const bill = { usage: ended.usage, paid, notices: [...ofModels, ...notices] };
-  return {
-    fault,
-    facts: { ...tally(rows), failed_calls: ended.failures.length, ...bill, log: relative(".", log) },
-  };
+  const { failed_calls } = countsOf(ended.mishaps);
+  return { fault, facts: { ...tally(rows), failed_calls, ...bill, log: relative(".", ended.log) } };
 }
 
-async function runEnvironment(
-  { task, folder, mode }: AdapterCall,
-  outputs: string,
-  earlier: Artifacts,
+/** The adapter may write into the run's folder, where two names are ours. */
+async function sparingOurFiles<T>(
+  folder: string,
+  own: string,
   warn: Notify,
-) {
-  const scratch = resolve(outputs, ".scratch", relative(outputs, folder));
-  const inference = mode === "eval" ? standing(earlier.inference) : undefined;
-  if (mode === "eval" && !inference?.exists && task.stages.includes("inference"))
-    warn(`${folder} holds no inference output, so there will be no rows unless the adapter announces one.`);
-  const spare = join(scratch, ".earlier-inference");
-  await rm(spare, { recursive: true, force: true });
-  return {
-    TEAMTUNE_SCRATCH: scratch,
-    [EARLIER_INFERENCE]: inference?.exists
-      ? await earlierInference(task, folder, inference, spare)
-      : undefined,
-  };
-}
-
-/** A task may cope with an outage by leaving a row unscored. Any other failure of a call is the run's. */
-function faultOf({ task }: AdapterCall, { stoppedBy, exitCode, lastLines, failures }: Attempt, log: string) {
-  const errors = failures.map(({ error }) => error);
-  const cause =
-    stoppedBy ?? errors.find((error) => !isOutage(error)) ?? (exitCode === 0 ? undefined : errors[0]);
-  if (cause !== undefined && !isExplained(cause)) throw cause;
-  if (exitCode === 0 || (cause && !isOutage(cause)) || stoppedBy) return cause;
-  const [lastLine] = lastLines.split("\n").slice(-1);
-  return new AdapterFailed(exitCode, {
-    problem: `${task.adapter} failed with exit ${exitCode}${lastLine ? ` (${lastLine})` : ""}.`,
-    mend: cause ? `A model call had failed: ${cause.message}` : `Its output is in ${relative(".", log)}.`,
-  });
-}
-
-function noRows(reason: SetupError): Fault {
-  if (reason instanceof RowsWithheld) return new PausedError(reason);
-  return new ExternalFault("no_rows", {
-    problem: `The adapter ended well, but added no row. ${reason.problem}`,
-    mend: reason.mend,
-  });
+  work: () => Promise<T>,
+): Promise<T> {
+  const metadata = () => readFile(join(folder, METADATA), "utf8").catch(() => undefined);
+  const before = await metadata();
+  const result = await work();
+  await onDisk(own, () => mkdir(own, { recursive: true }));
+  if (!existsSync(join(folder, ATTEMPTS, FILES.account)))
+    warn(
+      `The adapter emptied ${folder}, and with it the bill and any earlier attempt. Give it a folder within.`,
+    );
+  if (![before, undefined].includes(await metadata())) {
+    await onDisk(own, () => copyFile(join(folder, METADATA), join(own, METADATA)));
+    warn(`The name ${METADATA} is teamtune's, so the adapter's file is kept in ${own}.`);
+  }
+  return result;
 }
 
 /** A score means nothing without its metric, so there is no mean over all. */
 function tally(rows: readonly TaskRow[]) {
   const scored = rows.filter(({ eval_score }) => eval_score !== null);
   const numeric = scored.filter(({ eval_score }) => typeof eval_score !== "string");
+  const meanOf = (group: TaskRow[]) => tidy(mean(group.map(({ eval_score }) => Number(eval_score))));
   const metrics = [...groupBy(numeric, ({ metric }) => metric ?? "")].map(
-    ([name, group]) =>
-      [
-        name,
-        { n: group.length, mean: tidy(mean(group.map(({ eval_score }) => Number(eval_score)))) },
-      ] as const,
+    ([name, group]) => [name, { n: group.length, mean: meanOf(group) }] as const,
   );
   return { n: rows.length, unscored: rows.length - scored.length, metrics: Object.fromEntries(metrics) };
 }

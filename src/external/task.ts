@@ -108,6 +108,10 @@ export function wholeMode({ stages: [first, second] }: ExternalTask): Mode {
   return first && !second ? first : "both";
 }
 
+export function stagesOf(mode: Mode): Stage[] {
+  return mode === "both" ? [...STAGES] : [mode];
+}
+
 function rootOf(folder: string): string {
   const isRegistry = basename(folder) === "tasks" && basename(dirname(folder)) === "registry";
   return isRegistry ? dirname(dirname(folder)) : folder;

@@ -11,7 +11,7 @@ const LOCK = ".teamtune-lock";
 const POLL_MS = 200;
 
 /**
- * Waits until no other run works in the task's folder, and returns the way to let go. A task names its own files,
+ * Waits until no other run works in the task's folder, and gives the way to let go. A task names its own files,
  * and "the newest" may be anyone's. The lock lies in that folder, which is all that any two runs surely share.
  */
 export async function takeTurn(task: ExternalTask, outputs: string, signal: AbortSignal, notify: Notify) {
@@ -21,7 +21,7 @@ export async function takeTurn(task: ExternalTask, outputs: string, signal: Abor
       await mkdir(folder, { recursive: true });
       return tryLock(join(folder, LOCK));
     });
-    if (release) return release;
+    if (release) return { folder, release };
     notify(`Waiting for another run that works in ${folder}.`);
     // Two that collide may both be turned away, and must not collide again.
     await sleep(POLL_MS * (0.5 + Math.random()), undefined, { signal });

@@ -45,7 +45,7 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
     return inFolder(out, "run", manifest, bench.meter.notify, async (folder) => {
       const endings = await runRows(bench, folder, rows, settings.seed);
       const result = await summarize(bench, folder, rows, endings);
-      await addToTable?.(rowsOfRun(rows, recordsAmong(endings)));
+      await addToTable?.(rowsOfRun(rows, recordsAmong(endings)), result.error);
       return result;
     });
   });

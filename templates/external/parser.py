@@ -5,7 +5,7 @@ def parse(inference, evaluation):
     """Each argument is a list of (file stem, content). `evaluation` is empty until something is scored."""
     verdicts = evaluation[0][1] if evaluation else {}
     for riddle in inference[0][1]:
-        digit = re.fullmatch(r"\W*([1-5])\W*", verdicts.get(riddle["thing"], ""))
+        digit = re.fullmatch(r"\W*([1-5])\W*", verdicts.get(riddle["thing"]) or "")
         yield {
             "sample_id": riddle["thing"],
             "metric": "quality" if digit else None,

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import Any
 
 from .gateway import ProviderError, exchange
@@ -32,10 +34,11 @@ class Client:
         self.top_p, self.top_k, self.seed = top_p, top_k, seed
         self.extra = dict(extra or {})
 
-    def generate(self, prompt_or_messages: str | Iterable[Mapping[str, Any]], **overrides: Any) -> str:
+    def generate(self, prompt_or_messages: str | Iterable[Mapping[str, Any]], **overrides: Any) -> str | None:
+        """None where the model gave no text."""
         given = prompt_or_messages
         messages = [{"role": "user", "content": given}] if isinstance(given, str) else [dict(one) for one in given]
-        return str(self._choice("/chat/completions", overrides, messages=messages)["message"]["content"] or "")
+        return self._choice("/chat/completions", overrides, messages=messages)["message"]["content"] or None
 
     def complete(self, prompt: str, **overrides: Any) -> str:
         """Goes on from a text, with no chat template."""
@@ -48,14 +51,18 @@ class Client:
         return_exceptions: bool = False,
         raw: bool = False,
         **overrides: Any,
-    ) -> list[str | ProviderError]:
+    ) -> list[str | ProviderError | None]:
         """Keeps the order of the prompts. With `return_exceptions`, a failure stands in its result's place."""
         most = concurrency or int(os.environ.get("CREATIVITYPRISM_MODEL_CONCURRENCY") or USUAL_CONCURRENCY)
-        ask: Callable[..., str] = self.complete if raw else self.generate
-        results: list[str | ProviderError] = []
+        ask: Callable[..., str | None] = self.complete if raw else self.generate
+        results: list[str | ProviderError | None] = []
         pool = ThreadPoolExecutor(most)
+        copies: defaultdict[str, Iterator[int]] = defaultdict(count)
         try:
-            for future in [pool.submit(ask, prompt, **overrides) for prompt in prompts]:
+            for future in [
+                pool.submit(ask, prompt, **overrides, teamtune_copy=next(copies[repr(prompt)]) or None)
+                for prompt in prompts
+            ]:
                 failure = future.exception()
                 results.append(failure if return_exceptions and isinstance(failure, ProviderError) else future.result())
         finally:
@@ -71,6 +78,8 @@ class Client:
         return exchange(path, body)["choices"][0]
 
 
-def get_client(canonical: str, bundle: str | None = None, keys_path: object = None, **settings: Any) -> Client:
-    """`canonical` is a name such as the adapter's $MODEL. `settings` are those of `Client`."""
-    return Client(resolve(canonical, bundle, keys_path), **settings)
+def get_client(
+    canonical: str, bundle: str | None = None, keys_path: object = None, *settings: Any, **named_settings: Any
+) -> Client:
+    """`canonical` is a name such as the adapter's $MODEL. The settings are those of `Client`."""
+    return Client(resolve(canonical, bundle, keys_path), *settings, **named_settings)

@@ -5,7 +5,7 @@ import { count, text, word } from "../../base/fields.ts";
 import { isRecord } from "../../base/json.ts";
 import { flagOf } from "../../base/text.ts";
 import { checkedAt, openYaml } from "../../base/yaml-file.ts";
-import { EVERY_TASK, isYamlPath, TASK_NAME, taskFiles } from "../../external/discovery.ts";
+import { chosenFiles, EVERY_TASK, isYamlPath, TASK_NAME, taskFiles } from "../../external/discovery.ts";
 import { ExternalFault } from "../../external/fault.ts";
 import { ExternalFlags } from "../../external/options.ts";
 import { benchmarkNamed, findTaskCode } from "../../tasks/find.ts";
@@ -62,6 +62,8 @@ export async function externalChoice(command: Command): Promise<Values | undefin
         );
   if (typed.task === undefined && ("list-tasks" in flags || "list-models" in flags)) return {};
   if (!isAskedFor) return undefined;
+  // Before the flags are read, since those of a mistyped task of teamtune's own would be refused first.
+  if (typeof task === "string" && task !== EVERY_TASK) await asConfiguration(async () => chosenFiles(task));
   if (configPath === undefined) return {};
   return asConfiguration(
     async () => (await readConfig(configPath, async () => flagsOf(ExternalFlags))).values,

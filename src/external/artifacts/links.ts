@@ -21,7 +21,8 @@ export async function unlink(runFolder: string, stage: Stage): Promise<void> {
 export async function linked(runFolder: string, stage: Stage, artifact: Artifact): Promise<Artifact> {
   await unlink(runFolder, stage);
   const { snapshot, native_type, native_path, files = [] } = artifact;
-  if (!artifact.exists || !standing(artifact)) return { ...artifact, link: null, link_type: "missing" };
+  if (!artifact.exists || !standing(artifact) || artifact.files?.length === 0)
+    return { ...artifact, link: null, link_type: "missing" };
   const isFile = native_type === "file";
   const link = linkStem(stage) + (isFile ? extname(native_path) : "");
   const target = snapshot === undefined ? native_path : join(snapshot, isFile ? (files[0] ?? "") : "");

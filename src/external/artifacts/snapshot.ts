@@ -5,6 +5,7 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { onDisk } from "../../protocol/store/sealed.ts";
 import { METADATA } from "../../protocol/table/entry.ts";
+import { KEY_FILE } from "../models/key-file.ts";
 import { type Artifact, ATTEMPTS } from "./record.ts";
 
 export const DATA_FILE = /\.(jsonl?|csv)$/i;
@@ -31,7 +32,9 @@ export async function takeSnapshot(
   const files = listed.filter((file) => {
     const path = nativeFile(artifact, file);
     return (
-      statSync(path, { throwIfNoEntry: false })?.isFile() && realPath(path) !== realPath(collection.keyFile)
+      statSync(path, { throwIfNoEntry: false })?.isFile() &&
+      realPath(path) !== realPath(collection.keyFile) &&
+      basename(realPath(path)) !== KEY_FILE
     );
   });
 
@@ -48,9 +51,7 @@ export async function takeSnapshot(
     });
   }
   const timeOf = (file: string) => statSync(nativeFile(artifact, file)).mtimeMs;
-  const older_files = files.filter(
-    (file) => timeOf(file) + tickOf(timeOf(file)) < collection.startedMs,
-  ).length;
+  const older_files = files.filter((file) => timeOf(file) + tickOf(timeOf(file)) < collection.startedMs);
   const writtenMs = files.reduce((latest, file) => Math.max(latest, timeOf(file)), 0);
   return { artifact: { ...artifact, files, sha256, older_files }, writtenMs };
 }

@@ -1,6 +1,5 @@
 import { SetupError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { couldBeKey, keysIn } from "../../base/variables.ts";
 import {
   EMBEDDED_MODEL,
   isPlacedByName,
@@ -11,7 +10,7 @@ import {
 import { loadRegistry, type Registry } from "../../model/registry.ts";
 import { keyVariablesOf } from "../../protocol/models.ts";
 import { type Catalogue, meantBy, modelIdOf, readCatalogue } from "./catalogue.ts";
-import { type KeyFile, PROVIDER_VARIABLES, readKeyFile } from "./key-file.ts";
+import { type KeyFile, knownKeys, PROVIDER_VARIABLES, readKeyFile } from "./key-file.ts";
 import { locate, missingKey } from "./locate.ts";
 
 const ENDPOINT_VARIABLES = ["TASK_ENDPOINTS", "VLLM_BASE_URL", "OPENAI_BASE_URL"];
@@ -65,7 +64,7 @@ export class ModelDirectory {
   }
 
   get keys(): string[] {
-    return [...keysIn(this.keyVariables), ...[...this.keyFile.keys.values()].filter(couldBeKey)];
+    return knownKeys(this.keyFile, this.keyVariables);
   }
 
   /** An OpenAI client gives the provider's id, or an alias. The run's own two models come first. */

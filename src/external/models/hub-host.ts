@@ -1,10 +1,10 @@
 import { digest, seedFromDigest } from "../../base/digest.ts";
-import { PausedError, SetupError } from "../../base/errors.ts";
+import type { SetupError } from "../../base/errors.ts";
 import { occurrenceCounter } from "../../base/lists.ts";
 import type { Notify } from "../../base/progress.ts";
 import type { ModelAddress } from "../../model/address.ts";
 import type { Client } from "../../model/client.ts";
-import { RefusedError, TransientError } from "../../model/errors.ts";
+import { RefusedError } from "../../model/errors.ts";
 import { type Answer, type Asked, cutAt } from "../../model/gateway/dialect.ts";
 import type { Host } from "../../model/gateway/gateway.ts";
 import { totalUsage } from "../../model/usage.ts";
@@ -13,6 +13,7 @@ import { requirePrices } from "../../protocol/models.ts";
 import { markerLinesIn } from "../artifacts/markers.ts";
 import { asFault } from "../fault.ts";
 import type { ModelDirectory } from "./directory.ts";
+import { type Mishap, Mishaps } from "./mishaps.ts";
 
 /** The contract's. */
 const USUAL_SEED = 42;
@@ -20,6 +21,9 @@ const USUAL_SEED = 42;
 const USUAL_TEMPERATURE = 1;
 /** A task that catches every error would otherwise go through all its rows with the endpoint down. */
 const MOST_FAILURES_IN_A_ROW = 10;
+/** Equal prompts of one batch arrive in any order, so `model_hub` numbers them, and each has seeds of its own. */
+const SEEDS_PER_COPY = 100_000;
+const SEED_COUNT = 2 ** 31 - 1;
 
 interface Setting {
   directory: ModelDirectory;
@@ -29,13 +33,10 @@ interface Setting {
   seed: number;
   maxCost?: number;
   onNotice: Notify;
+  /** A reason to make no call at all, if there is one. */
+  bar(): SetupError | undefined;
   /** Called, with the cause, once there is no sense in going on. */
   giveUp(cause: unknown): void;
-}
-
-export interface Failure {
-  error: unknown;
-  atMs: number;
 }
 
 /** What an external task meets behind the gateway, for one run of its adapter. */
@@ -43,8 +44,7 @@ export class HubHost implements Host {
   /** Lines that a model wrote and that would pass for a marker, were the task to print them. */
   readonly forgedMarkers = new Set<string>();
   usage = totalUsage([]);
-  /** By request. The task may catch a failure, and one that it asked again with success no longer counts. */
-  readonly #failures = new Map<string, Failure[]>();
+  readonly #mishaps = new Mishaps();
   readonly #earlierAsks = occurrenceCounter();
   readonly #open = new Set<Promise<unknown>>();
   readonly #seen = new WeakSet<object>();
@@ -57,12 +57,16 @@ export class HubHost implements Host {
 
   complete(asked: Asked): Promise<Answer> {
     const key = digest({ ...asked, stream: undefined, streamsUsage: undefined });
-    const answering = this.#complete(asked, this.#earlierAsks(key));
+    const askedMs = Date.now();
+    const repeat =
+      this.#earlierAsks(key) + SEEDS_PER_COPY * (Math.trunc(Number(asked.fields.teamtune_copy)) || 0);
+    const answering = this.#complete(asked, repeat);
     const settled = answering
       .then(
-        () => {
+        ({ message }) => {
           this.#failuresInARow = 0;
-          this.#failures.get(key)?.pop();
+          this.#mishaps.answered(key, askedMs);
+          if (message.content === "" && !message.tool_calls) this.#mishaps.doubt(key);
         },
         (error) => this.#note(key, error),
       )
@@ -96,18 +100,19 @@ export class HubHost implements Host {
     }
   }
 
-  /** Waits for what is still being paid for, and gives the failures that were never made good. */
-  async end(): Promise<Failure[]> {
+  /** Waits for what is still being paid for. */
+  async end(): Promise<Mishap[]> {
     await Promise.all(this.#open);
-    return [...this.#failures.values()].flat();
+    return this.#mishaps.all();
   }
 
   async #complete(asked: Asked, repeat: number): Promise<Answer> {
-    const { directory, client, later, onNotice } = this.setting;
-    const { teamtune_bundle: bundle, ...fields } = asked.fields;
+    const { directory, client, later, seed, onNotice } = this.setting;
+    const { teamtune_bundle: bundle, teamtune_copy: _, ...fields } = asked.fields;
     const name = directory.canonical(asked.model || directory.model);
     const address = directory.address(name, typeof bundle === "string" ? bundle : undefined);
-    const fault = directory.missingKey(address) ?? (later && directory.missingKey(later));
+    const fault =
+      this.setting.bar() ?? directory.missingKey(address) ?? (later && directory.missingKey(later));
     if (fault) throw fault;
     requirePrices([address], this.setting.maxCost);
     if (address !== directory.address(name))
@@ -121,7 +126,7 @@ export class HubHost implements Host {
       temperature: asked.temperature ?? USUAL_TEMPERATURE,
       maxTokens: asked.maxTokens ?? judgeDecoding(address).maxTokens,
       // One seed for every repeat would turn a hundred samples into one.
-      seed: asked.seed ?? this.#firstSeed() + repeat,
+      seed: asked.seed ?? ((seed === 0 ? USUAL_SEED : seedFromDigest(digest(seed))) + repeat) % SEED_COUNT,
     });
     this.usage = totalUsage([this.usage, completion.usage]);
     if (completion.finishReason === "length")
@@ -130,30 +135,13 @@ export class HubHost implements Host {
     return { ...completion, message: cutAt(fields.stop, completion.message) };
   }
 
-  #firstSeed(): number {
-    const { seed } = this.setting;
-    // Halved, so that a repeat's number can be added within 31 bits.
-    return seed === 0 ? USUAL_SEED : seedFromDigest(digest(seed)) >> 1;
-  }
-
   #note(key: string, error: unknown): void {
     this.#seen.add(Object(error));
     if (error instanceof RefusedError) {
-      this.setting.onNotice(`The model refused some requests (${error.reason}), and the task was told so.`);
+      this.#mishaps.doubt(key);
       return;
     }
-    const failures = this.#failures.get(key) ?? [];
-    failures.push({ error, atMs: Date.now() });
-    this.#failures.set(key, failures);
+    this.#mishaps.failed(key, error);
     if (++this.#failuresInARow >= MOST_FAILURES_IN_A_ROW) this.setting.giveUp(error);
   }
-}
-
-/** An outage may hit one call and spare the next. A wrong key or a spent cap meets them all. */
-export function isOutage(error: unknown): boolean {
-  return error instanceof PausedError && error.cause instanceof TransientError;
-}
-
-export function isExplained(error: unknown): error is SetupError | PausedError {
-  return error instanceof SetupError || error instanceof PausedError;
 }

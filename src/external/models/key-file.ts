@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isRecord, parseJson } from "../../base/json.ts";
+import { couldBeKey, keysIn } from "../../base/variables.ts";
 
 /** Each provider's fields in the key file. The names in capitals are variables too. */
 export const KEY_FIELDS: Record<string, string[]> = {
@@ -10,6 +11,7 @@ export const KEY_FIELDS: Record<string, string[]> = {
   google: ["GENAI_API_KEY", "GEMINI_API_KEY", "google", "gemini"],
 };
 
+export const KEY_FILE = "api_keys.json";
 const PLACEHOLDER = /^(key$|YOUR_|your_|<|$)/;
 
 export const isVariable = (field: string) => field === field.toUpperCase();
@@ -17,7 +19,7 @@ export const isVariable = (field: string) => field === field.toUpperCase();
 export const PROVIDER_VARIABLES = Object.values(KEY_FIELDS).flat().filter(isVariable);
 
 export function keyFilePath(root: string): string {
-  return resolve(process.env.CREATIVITYPRISM_API_KEYS || join(root, "api_keys.json"));
+  return resolve(process.env.CREATIVITYPRISM_API_KEYS || join(root, KEY_FILE));
 }
 
 export interface KeyFile {
@@ -52,4 +54,9 @@ export function isRealKey(value = ""): boolean {
 
 export function firstKey({ keys }: KeyFile, fields: readonly string[]): string | undefined {
   return fields.map((field) => keys.get(field)).find(Boolean);
+}
+
+/** Every key that a task's code may come by, and that must be taken out of what it prints. */
+export function knownKeys({ keys }: KeyFile, variables: readonly string[]): string[] {
+  return [...keysIn(variables), ...[...keys.values()].filter(couldBeKey)];
 }

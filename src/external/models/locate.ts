@@ -23,7 +23,11 @@ export function locate({ name, known, url, beside }: Wanted, ours: Registry, key
   const isLocal = (ours.models.get(name)?.id ?? known?.id ?? name).startsWith(LOCAL_PREFIX);
   const override = url === undefined && !isLocal ? process.env[OVERRIDE] || undefined : undefined;
   // A --models file wins field by field, which is how a canonical name gets its price.
-  const entry = known && { id: known.id, ...placeOf(known.entry, url ?? override), ...ours.models.get(name) };
+  const entry = known && {
+    id: known.id,
+    ...placeOf(known.entry, { url, override }),
+    ...ours.models.get(name),
+  };
   const registry = entry ? { ...ours, models: new Map([[name, entry]]) } : ours;
   const address = addressOf(registry, name, url ?? override, beside);
   const targets = targetsOf(address);
@@ -37,25 +41,22 @@ export function locate({ name, known, url, beside }: Wanted, ours: Registry, key
   return address;
 }
 
+/** An entry of the contract as one of our own registry. */
 function placeOf(
   { provider, base_url, api_key_env }: CatalogueEntry,
-  redirected: string | undefined,
+  sent: { url?: string; override?: string },
 ): ModelEntry {
+  const isSent = sent.override ?? sent.url;
+  // An open model's own key goes to whichever server the user starts for it.
+  if (isSent && api_key_env && !base_url && provider === "vllm") return { key_env: api_key_env };
+  if (sent.override) return {};
   const owner = provider === "openai_compat" ? "openai" : provider;
   const variables = [api_key_env ?? [], KEY_FIELDS[owner]?.filter(isVariable) ?? []].flat();
   const key_env = variables.find((variable) => isRealKey(process.env[variable])) ?? variables[0];
-  const usualUrl = { openai: process.env.OPENAI_BASE_URL, deepseek: DEEPSEEK }[owner as string];
-  const url = base_url || usualUrl || undefined;
-  const isOursToo = {
-    openai: true,
-    anthropic: true,
-    google: true,
-    openai_compat: url === undefined,
-    // An open model's own key goes to whichever server the user starts for it.
-    vllm: !(api_key_env && redirected),
-    deepseek: false,
-  }[provider];
-  return { key_env, url, provider: isOursToo ? owner.replace("google", "gemini") : undefined };
+  const url =
+    base_url || (owner === "openai" && process.env.OPENAI_BASE_URL) || (owner === "deepseek" && DEEPSEEK);
+  // Another server that speaks OpenAI's API need not have OpenAI's ways.
+  return url ? { key_env, url } : { key_env, provider: owner === "google" ? "gemini" : owner };
 }
 
 /** Undefined unless the model is at a hosted provider, and no key for it was found. */

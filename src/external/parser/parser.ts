@@ -3,14 +3,16 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join, parse, resolve } from "node:path";
 import { SetupError } from "../../base/errors.ts";
 import { builtFile, isModulePath } from "../../base/modules.ts";
+import { redacted } from "../../base/variables.ts";
 import { environmentWithoutKeys, howItEnded, startChild } from "../../frameworks/child.ts";
 import { pythonFile } from "../../sandbox/job.ts";
 import { inScratch } from "../../sandbox/scratch.ts";
-import { PROVIDER_VARIABLES } from "../models/key-file.ts";
+import { knownKeys, PROVIDER_VARIABLES, readKeyFile } from "../models/key-file.ts";
 import { shellCall, taskEnvironment } from "../shell.ts";
 import type { ExternalTask, Stage } from "../task.ts";
 import { parsePythonJson } from "./python-json.ts";
 
+const MOST_LOAD_SECONDS = 180;
 const SCRIPT_ENDINGS = [".ts", ".mts", ".js", ".mjs"];
 
 export type Documents = Record<Stage, { native: string; json: string }[]>;
@@ -59,15 +61,21 @@ export async function callParser(task: ExternalTask, documents: Documents | unde
       cwd: ".",
       env: taskEnvironment(task, environmentWithoutKeys(PROVIDER_VARIABLES)),
     });
-    signal.addEventListener("abort", child.kill);
+    const deadline = AbortSignal.timeout(1000 * MOST_LOAD_SECONDS);
+    const stop = documents ? signal : AbortSignal.any([signal, deadline]);
+    stop.addEventListener("abort", child.kill);
     child.stdout.resume();
     child.stdin.end(JSON.stringify(request));
-    const ending = await child.ended.finally(() => signal.removeEventListener("abort", child.kill));
+    const ending = await child.ended.finally(() => stop.removeEventListener("abort", child.kill));
     signal.throwIfAborted();
     if (ending === 0 && existsSync(request.resultFile))
       return parsePythonJson(await readFile(request.resultFile, "utf8")) as unknown[];
+    const keys = knownKeys(readKeyFile(task.root), PROVIDER_VARIABLES);
+    const said = stop.aborted
+      ? `It took more than ${MOST_LOAD_SECONDS} s.`
+      : redacted(child.lastLines(), keys);
     throw new SetupError({
-      problem: `The parser ${parser.target}:${parser.callable} ${documents ? "failed" : "did not load"}:\n${child.lastLines() || `It ${howItEnded(ending)}.`}\n`,
+      problem: `The parser ${parser.target}:${parser.callable} ${documents ? "failed" : "did not load"}:\n${said || `It ${howItEnded(ending)}.`}\n`,
       mend: documents
         ? "Mend it; teamtune table then reads the kept output again."
         : `Mend it, or loader_parser in ${task.file}.`,

@@ -1,17 +1,15 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../../base/errors.ts";
-import { isFolder, readLines } from "../../base/files.ts";
-import { parseJson } from "../../base/json.ts";
-import { type Notify, notifier, type OnProgress } from "../../base/progress.ts";
+import { isFolder } from "../../base/files.ts";
+import { notifier, type OnProgress } from "../../base/progress.ts";
 import { quote } from "../../base/text.ts";
-import { type Entry, readEntry, type TaskRow } from "../../protocol/table/entry.ts";
+import { readEntry, type TaskRow } from "../../protocol/table/entry.ts";
 import { outputsFolder } from "../../protocol/table/options.ts";
-import { asMetadata } from "../artifacts/record.ts";
 import { isYamlPath, taskFiles } from "../discovery.ts";
 import { asFault } from "../fault.ts";
-import { type ExternalTask, readTask } from "../task.ts";
-import { doubtsAbout, ParsedRow, rowsOfRun } from "./task-rows.ts";
+import { readTask } from "../task.ts";
+import { rowsOfEntry } from "./entry-rows.ts";
 
 /** A row of the shared table. `run_id` is the run's label. */
 export interface TableRow extends TaskRow {
@@ -62,10 +60,8 @@ export async function loadRecords(options: LoadOptions = {}): Promise<TableRow[]
         continue;
       }
       matched = true;
-      const file = known.get(entry.task);
-      const external = entry.run_folder === undefined && (given ?? (file && (await readTask(file))));
-      const rows = await rowsOf(folder, entry, external || undefined, {
-        signal,
+      const rows = await rowsOfEntry(folder, entry, {
+        ...{ signal, taskFile: given?.file ?? known.get(entry.task), isGiven: given !== undefined },
         warn: (text) => doubts.push(text),
       });
       loaded.push(rows.map((row) => ({ ...names, ...row })));
@@ -83,40 +79,6 @@ export async function loadRecords(options: LoadOptions = {}): Promise<TableRow[]
     });
   }
   return loaded.flat();
-}
-
-/** A task that can be found is parsed afresh, so that a mended parser counts. Else the rows are those of its run. */
-async function rowsOf(
-  folder: string,
-  entry: Entry,
-  task: ExternalTask | undefined,
-  reader: { signal: AbortSignal; warn: Notify },
-): Promise<TaskRow[]> {
-  const { artifacts, exit_code } = asMetadata(folder, entry);
-  const rows = task ? await rowsOfRun(task, { folder, artifacts }, reader) : await storedRows(folder, entry);
-  if (exit_code) reader.warn(`Its adapter last failed with exit ${exit_code}.`);
-  for (const doubt of doubtsAbout(rows, artifacts)) reader.warn(doubt);
-  return rows;
-}
-
-async function storedRows(folder: string, { rows: file, task, error }: Entry): Promise<TaskRow[]> {
-  if (!file) {
-    throw new SetupError({
-      problem: typeof error === "string" ? error : "None were stored.",
-      mend: `To parse its output, put the task ${task} on TEAMTUNE_INCLUDE_PATH, or give its YAML as the task.`,
-    });
-  }
-  const rows: TaskRow[] = [];
-  for await (const line of readLines(join(folder, file))) {
-    const { data } = ParsedRow.safeParse(parseJson(line));
-    if (!data)
-      throw new SetupError({
-        problem: `${file} is damaged at line ${rows.length + 1}.`,
-        mend: "Run the task again.",
-      });
-    rows.push(data);
-  }
-  return rows;
 }
 
 function entriesUnder(outputs: string, label: string | undefined) {

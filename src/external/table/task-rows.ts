@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { SetupError } from "../../base/errors.ts";
-import { groupBy, sum } from "../../base/lists.ts";
 import type { Notify } from "../../base/progress.ts";
 import { counted } from "../../base/text.ts";
 import type { TaskRow } from "../../protocol/table/entry.ts";
-import { type Artifacts, recorded, standing } from "../artifacts/record.ts";
+import { type Artifacts, standing } from "../artifacts/record.ts";
 import { storedFiles } from "../artifacts/stored-files.ts";
 import { asFault } from "../fault.ts";
 import { documentOf } from "../parser/documents.ts";
 import { callParser, type Documents } from "../parser/parser.ts";
-import type { ExternalTask, Stage } from "../task.ts";
+import { type ExternalTask, STAGES, type Stage } from "../task.ts";
+import { callsBehind } from "./doubts.ts";
 
 const orNull = <Schema extends z.ZodType>(schema: Schema) => schema.nullable().default(null);
 
@@ -27,12 +27,15 @@ export const ParsedRow = z.object(
 /** A failed call may have become a score, so the rows cannot be trusted. */
 export class RowsWithheld extends SetupError {}
 
-/** The rows of a run's folder, through the task's parser. Where there are none, it throws the reason. */
+/**
+ * The rows of a run's folder, through the task's parser. Where there are none, it throws the reason. Scores that
+ * cannot be read leave the rows unscored.
+ */
 export async function rowsOfRun(
   task: ExternalTask,
   { folder, artifacts }: { folder: string; artifacts: Artifacts },
   { signal, warn }: { signal: AbortSignal; warn: Notify },
-): Promise<TaskRow[]> {
+): Promise<{ rows: TaskRow[]; evalFault?: SetupError }> {
   const first = task.stages.includes("inference") ? "inference" : "eval";
   if (!standing(artifacts[first])) {
     throw new SetupError({
@@ -41,7 +44,12 @@ export async function rowsOfRun(
     });
   }
   const read = (stage: Stage) => documentsOf(task, folder, stage, artifacts, warn);
-  const documents = { inference: await read("inference"), eval: await read("eval") };
+  const inference = await read("inference");
+  const scores = await read("eval").catch((error) =>
+    first === "eval" ? Promise.reject(error) : asFault(error),
+  );
+  const evalFault = scores instanceof SetupError ? scores : undefined;
+  const documents = { inference, eval: scores instanceof SetupError ? [] : scores };
   const rows = (await callParser(task, documents, signal)).map((row, index) => {
     const { data, error } = ParsedRow.safeParse(row);
     if (data) return data;
@@ -57,13 +65,19 @@ export async function rowsOfRun(
       mend: "Check that the file holds samples, and that the parser expects its shape.",
     });
   }
-  if (rows.every(({ eval_score }) => eval_score !== null) && failedCalls(artifacts) > 0) {
-    throw new RowsWithheld({
-      problem: `${counted(failedCalls(artifacts), "model call")} failed, yet no row is unscored. A failure may have become a score, so the rows are left out of the table.`,
-      mend: "Run the task again; the replies that came are in the cache.",
-    });
-  }
-  return rows;
+  requireRoomForFailures(rows, artifacts);
+  return { rows, evalFault };
+}
+
+function requireRoomForFailures(rows: readonly TaskRow[], artifacts: Artifacts): void {
+  const failed = callsBehind(artifacts, "failed_calls");
+  const unscored = rows.filter(({ eval_score }) => eval_score === null).length;
+  const isAllowed = (standing(artifacts.eval) ?? artifacts.inference)?.failures_allowed;
+  if (failed <= unscored || unscored === rows.length || isAllowed) return;
+  throw new RowsWithheld({
+    problem: `${counted(failed, "model call")} failed, against ${counted(unscored, "unscored row")}. A failure may have become a score, so the rows are left out of the table.`,
+    mend: "Run the task again; the replies that came are in the cache. If it copes with failures, add --allow-failed-calls.",
+  });
 }
 
 async function documentsOf(
@@ -92,41 +106,13 @@ async function documentsOf(
       warn(`${asFault(error).problem} It is left out.`);
     }
   }
-  if (documents.length === 0) throw fault("holds no readable .json, .jsonl or .csv file of its own");
-  return documents;
-}
-
-function failedCalls(artifacts: Artifacts): number {
-  const current = recorded(artifacts).flatMap(([, artifact]) => standing(artifact) ?? []);
-  // Within one attempt, the later stage carries the whole count.
-  return sum([...new Map(current.map(({ attempt, failed_calls = 0 }) => [attempt, failed_calls])).values()]);
-}
-
-/** What a reader of these rows should know. */
-export function doubtsAbout(rows: readonly TaskRow[], artifacts: Artifacts): string[] {
-  const named = rows.filter(({ sample_id }) => sample_id !== null);
-  const byKey = groupBy(named, ({ sample_id, metric }) => JSON.stringify([String(sample_id), metric]));
-  const [twin] = [...byKey.values()].find(({ length }) => length > 1) ?? [];
-  const text = rows.find(({ eval_score }) => typeof eval_score === "string");
-  const failed = failedCalls(artifacts);
-  return [
-    ...recorded(artifacts).flatMap(([stage, artifact]) => {
-      const { partial, exit_code, older_files, native_path } = standing(artifact) ?? {};
-      return [
-        partial &&
-          `The ${stage} output is from an adapter that failed with exit ${exit_code}, and may be partial.`,
-        older_files &&
-          `The ${stage} artifact ${native_path} has ${counted(older_files, "file")} from before its run. Make sure that no other run wrote there.`,
-      ];
-    }),
-    artifacts.eval &&
-      !standing(artifacts.eval) &&
-      "The rows have no scores, since the earlier ones no longer count.",
-    failed > 0 &&
-      `${counted(failed, "model call")} failed. Make sure that the task left those rows unscored.`,
-    twin &&
-      `${counted(named.length, "row")} have only ${counted(byKey.size, "distinct pair")} of sample_id and metric; ${JSON.stringify(twin.sample_id)} is repeated. A join on them will go wrong.`,
-    text &&
-      `Some scores are text, such as ${JSON.stringify(text.eval_score).slice(0, 80)}. Have the parser give numbers.`,
-  ].filter((doubt) => typeof doubt === "string");
+  if (documents.length > 0) return documents;
+  const [{ claimed_by = "" } = {}] = artifact.excluded ?? [];
+  if (claimed_by && !STAGES.some((kind) => kind === claimed_by)) {
+    throw new SetupError({
+      problem: `This run wrote nothing to ${native_path}. What is there is ${claimed_by}.`,
+      mend: "Have the task write each run's output afresh, or to a path of its own, such as $OUTPUT_DIR.",
+    });
+  }
+  throw fault("holds no readable .json, .jsonl or .csv file of its own");
 }

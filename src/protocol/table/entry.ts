@@ -33,6 +33,8 @@ const Entry = z.looseObject({
   created_at: z.string().optional(),
   /** The file of its rows, if it has any. */
   rows: z.string().nullish(),
+  /** Why the run that gave them failed or paused. */
+  error: z.string().nullish(),
   /** Only where teamtune ran the rows itself: that run's folder. */
   run_folder: z.string().optional(),
 });

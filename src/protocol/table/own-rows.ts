@@ -21,15 +21,19 @@ export async function reserveEntry({ label, outputs }: SharedSettings, bench: Wo
   const run_folder = relative(folder, out);
   const earlier = await readEntry(folder);
   if (earlier && earlier.run_folder === undefined) throw entryTaken(folder);
-  if (earlier?.run_folder !== undefined && earlier.run_folder !== run_folder) {
+  const replaces =
+    earlier?.run_folder !== undefined && earlier.run_folder !== run_folder && earlier.run_folder;
+  if (replaces) {
     bench.meter.notify(
-      `Under the label ${label}, these rows will replace those of ${join(folder, earlier.run_folder)}, which stays as it is.`,
+      `Under the label ${label}, these rows will replace those of ${join(folder, replaces)}, which stays as it is.`,
     );
   }
   await onDisk(folder, () => mkdir(folder, { recursive: true }));
-  return async (rows: TaskRow[]): Promise<void> => {
+  return async (rows: TaskRow[], error: string | null = null): Promise<void> => {
+    // A paused run does not displace a finished one.
+    if (error && replaces && !earlier.error) return;
     await writeLines(join(folder, ROWS), rows);
-    await writeEntry(folder, { ...names, rows: ROWS, run_folder }, earlier);
+    await writeEntry(folder, { ...names, rows: ROWS, run_folder, error }, earlier);
   };
 }
 
