@@ -18,6 +18,10 @@ test("R7: an adapter that exits 0 and adds no row fails, says why, and keeps wha
       /t.jsonl is not valid JSON at line 3/,
     ],
     ragged: ["printf 'a,b\\n1,2,3\\n' > t.csv; emit_artifact inference t.csv", /t.csv has 3 cells in row 1/],
+    titled: [
+      "printf 'Title,,\\na,b,c\\n' > t.csv; emit_artifact inference t.csv",
+      /first line must be the header/,
+    ],
     prose: ["echo hi > t.txt; emit_artifact inference t.txt", /t.txt is not a .json, .jsonl or .csv file/],
     hollow: ["mkdir d; emit_artifact inference d", /hollow\/d holds no readable/],
     empty: [writes("inference", "t.json", {}), /parser.mjs:parse gave no row for .*t.json/],
@@ -73,7 +77,7 @@ test("R2, R13: each way to announce an artifact gives each row once", async () =
 test("a parser gets each kind of file as the contract says, by path, dotted module or package", async () => {
   const files = {
     "a.csv": '\ufeffid,text\r\n\r\n1,"two\r\nlines, ""quoted"""\r\n007\r\n',
-    "b.csv": "id;score\n1;0,5\n",
+    "b.csv": "id;score\n  \n1;0,5\n;\n",
     "c.v1.jsonl": '{"n": NaN}\n\n["NaN", -Infinity]\n',
     "d.json": "{ broken",
     "long.csv": `text\n${"x".repeat(200_000)}\n`,

@@ -9,7 +9,6 @@ import { parseRunOptions, RunFlags, type RunOptions } from "../protocol/options.
 import type { RunResult } from "../protocol/run-result.ts";
 import { EXIT } from "./exit-codes.ts";
 import { externalChoice } from "./external/choice.ts";
-import { runsExternalTasks } from "./external/run.ts";
 import { addFlags } from "./flags.ts";
 import { planInWords } from "./plan-words.ts";
 import { withProgress } from "./progress.ts";
@@ -20,7 +19,7 @@ import { billRows, mishapsInWords, percent, printFailure, printResult, table } f
 export async function addRunCommand(program: Command, signal: AbortSignal): Promise<void> {
   const command = program.command("run").description("score one set of prompts on a task's rows");
   const external = await externalChoice(command);
-  if (external) return runsExternalTasks(command, external, signal);
+  if (external) return (await import("./external/run.ts")).runsExternalTasks(command, external, signal);
   command.addHelpText("after", "\nExternal tasks have other flags: teamtune run --task all --help");
   const readFlags = await addFlags(command, RunFlags);
   command.action(async () => {

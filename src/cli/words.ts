@@ -1,5 +1,6 @@
 import { counted } from "../base/text.ts";
 import type { Usage } from "../model/usage.ts";
+import type { Finding } from "../protocol/check.ts";
 import type { Mishaps } from "../protocol/recorder.ts";
 import type { Bill } from "../protocol/spending.ts";
 import type { Display } from "./flags.ts";
@@ -84,4 +85,10 @@ export function mishapsInWords({ no_answer, cut_off, refused, program_failed }: 
 /** Quoted text is set in, so that it cannot pass for a heading of ours. */
 export function indented(text: string): string {
   return text.replace(/\r\n/g, "\n").replace(/^(?=.)/gm, "    ");
+}
+
+export function findingsInWords({ findings }: { findings: Finding[] }): string {
+  return table(
+    findings.map(({ subject, confirmed, detail }) => [confirmed ? "ok" : "note", `${subject}: ${detail}`]),
+  );
 }

@@ -7,7 +7,6 @@ import { flagOf } from "../../base/text.ts";
 import { checkedAt, openYaml } from "../../base/yaml-file.ts";
 import { chosenFiles, EVERY_TASK, isYamlPath, TASK_NAME, taskFiles } from "../../external/discovery.ts";
 import { ExternalFault } from "../../external/fault.ts";
-import { ExternalFlags } from "../../external/options.ts";
 import { benchmarkNamed, findTaskCode } from "../../tasks/find.ts";
 import { flagsOf, readConfig, type Values } from "../config.ts";
 import { peek } from "../flags.ts";
@@ -65,6 +64,7 @@ export async function externalChoice(command: Command): Promise<Values | undefin
   // Before the flags are read, since those of a mistyped task of teamtune's own would be refused first.
   if (typeof task === "string" && task !== EVERY_TASK) await asConfiguration(async () => chosenFiles(task));
   if (configPath === undefined) return {};
+  const { ExternalFlags } = await import("../../external/options.ts");
   return asConfiguration(
     async () => (await readConfig(configPath, async () => flagsOf(ExternalFlags))).values,
   );

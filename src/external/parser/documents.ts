@@ -54,7 +54,16 @@ function recordsIn(text: string, fault: (problem: string) => Error): object[] {
   } catch (error) {
     throw fault(`is not valid CSV (${messageOf(error)})`);
   }
-  const [names = [], ...rows] = records;
+  const isFilled = (cell = "") => cell.trim() !== "";
+  // An empty row within the file stays, since a parser may join by position.
+  const [names = [], ...rows] = records
+    .slice(0, records.findLastIndex((cells) => cells.length === 1 || cells.some(isFilled)) + 1)
+    .filter((cells, _, [first = []]) => first.length === 1 || cells.length > 1 || isFilled(cells[0]));
+  const twin = names.findIndex(
+    (name, column) => names.indexOf(name) < column && rows.some((cells) => isFilled(cells[column])),
+  );
+  if (twin >= 0)
+    throw fault(`has two columns named ${JSON.stringify(names[twin])}; its first line must be the header`);
   return rows.map((cells, row) => {
     if (cells.slice(names.length).some((cell) => cell !== ""))
       throw fault(`has ${cells.length} cells in row ${row + 1}, under a header of ${names.length}`);
