@@ -33,6 +33,17 @@ export function toldAt(place: string): (error: SetupError) => never {
   };
 }
 
+/** For `catch`, on the import of optional packages. `install` is what npm is to be given. */
+export function notInstalled(needer: string, install: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new SetupError({
+      problem: `${needer} needs packages that did not load (${messageOf(cause).split(" imported from")[0]}).`,
+      mend: `Install them beside teamtune: npm install ${install}`,
+      cause,
+    });
+  };
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -14,6 +14,7 @@ import { addRunCommand } from "./run.ts";
 import { addServeCommand } from "./serve.ts";
 import { addTableCommand } from "./table.ts";
 import { printFailure } from "./words.ts";
+import { addWorkerCommand } from "./worker.ts";
 
 const LINGER_MS = 1000;
 
@@ -51,6 +52,7 @@ try {
   await addPromptsCommand(program, interrupt.signal);
   await addServeCommand(program, interrupt.signal);
   addTableCommand(program, interrupt.signal);
+  addWorkerCommand(program, interrupt.signal);
   addInitCommand(program);
   await addCheckCommand(program, interrupt.signal);
   addListCommand(program);

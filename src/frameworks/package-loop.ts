@@ -1,4 +1,4 @@
-import { messageOf, SetupError } from "../base/errors.ts";
+import { notInstalled } from "../base/errors.ts";
 import { isRecord, parseJson } from "../base/json.ts";
 import { CallRegister, runInOrder } from "../model/gateway/call-register.ts";
 import type { Message, ToolCall } from "../model/types.ts";
@@ -32,13 +32,7 @@ export function packageFramework(
 ): Framework {
   return {
     async start(setting) {
-      const { drive } = await load().catch((cause) => {
-        throw new SetupError({
-          problem: `--framework ${name} needs packages that did not load (${messageOf(cause).split(" imported from")[0]}).`,
-          mend: `Install them beside teamtune: npm install ${install}`,
-          cause,
-        });
-      });
+      const { drive } = await load().catch(notInstalled(`--framework ${name}`, install));
       const gateway = await setting.gateway();
 
       async function loop({

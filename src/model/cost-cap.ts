@@ -1,4 +1,5 @@
 import { PausedError } from "../base/errors.ts";
+import { CallLost } from "./errors.ts";
 import type { Price } from "./registry.ts";
 import type { ChatRequest, Completion, Receipt } from "./types.ts";
 import { dollars, type Usage, usageOf } from "./usage.ts";
@@ -98,7 +99,9 @@ export class CostCap {
 
         seen.inputExcess = Math.max(seen.inputExcess, reply.inputTokens - sentTokens);
       })
-      .catch(() => {})
+      .catch((error) => {
+        if (error instanceof CallLost) this.#spentUsd += heldUsd;
+      })
       .then(() => {
         this.#heldUsd -= heldUsd;
         this.#inFlight.delete(settled);

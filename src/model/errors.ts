@@ -1,3 +1,8 @@
+import { PausedError } from "../base/errors.ts";
+
+/** The machine that was making a call is gone. The call may have been billed. */
+export class CallLost extends PausedError {}
+
 /** The model will not take this one request. The prompts caused it, so the rollout scores 0. */
 export class RefusedError extends Error {
   override readonly name = "RefusedError";

@@ -1,9 +1,10 @@
+import { join } from "node:path";
 import type { CostCap } from "../model/cost-cap.ts";
 import { dollars, totalUsage, type Usage } from "../model/usage.ts";
 import type { Meter } from "./meter.ts";
 import type { Cast } from "./models.ts";
 import type { Folder } from "./store/folder.ts";
-import type { Journal } from "./store/journal.ts";
+import { type Journal, readJournal } from "./store/journal.ts";
 import { FILES } from "./store/layout.ts";
 import { tagged } from "./store/sealed.ts";
 
@@ -23,6 +24,8 @@ export class Account {
     private readonly meter: Meter,
     private readonly cast: Pick<Cast, "all" | "ofTeam">,
     readonly costCap: CostCap | undefined,
+    /** A cap over many folders is told of all their earlier calls before any of them goes on. */
+    private readonly capKnowsEarlier = false,
   ) {}
 
   /** Counts what earlier processes wrote in the journal, and writes there from now on. */
@@ -59,22 +62,41 @@ export class Account {
     this.#notices.add(notice);
   };
 
+  /** For a call that a worker made unasked, to try a model. */
+  onPaidElsewhere(model: string, stored: Usage): void {
+    const { usage, price } = priced(this.cast, model, stored);
+    this.onPaid(model, usage);
+    this.costCap?.add(usage, price);
+  }
+
   statement() {
     return { paid: this.#paid, notices: [...this.#notices].sort() };
   }
 
   #recall(model: string, stored: Usage): void {
-    const price = this.cast.all.find(({ name }) => name === model)?.price;
-    // The price may have become known since the call was made.
-    const cost_usd =
-      stored.cost_usd ?? (price ? dollars(price, stored.input_tokens, stored.output_tokens) : null);
-    const usage = { ...stored, cost_usd };
+    const { usage, price } = priced(this.cast, model, stored);
     this.#count(usage);
-    this.costCap?.add(usage, price);
+    if (!this.capKnowsEarlier) this.costCap?.add(usage, price);
   }
 
   #count(usage: Usage): void {
     this.#paid = totalUsage([this.#paid, usage]);
     this.meter.paid(this.#paid.cost_usd);
   }
+}
+
+/** All that a folder was billed. It only reads, so it needs no lock. */
+export async function paidIn(folder: string, cast: Pick<Cast, "all">): Promise<Usage> {
+  const lines = await readJournal<AccountLine>(join(folder, FILES.account));
+  return totalUsage(
+    lines.flatMap((line) => ("notice" in line ? [] : priced(cast, line.model, line.usage).usage)),
+  );
+}
+
+/** The price may have become known since the call was made. */
+function priced({ all }: Pick<Cast, "all">, model: string, stored: Usage) {
+  const price = all.find(({ name }) => name === model)?.price;
+  const cost_usd =
+    stored.cost_usd ?? (price ? dollars(price, stored.input_tokens, stored.output_tokens) : null);
+  return { usage: { ...stored, cost_usd }, price };
 }

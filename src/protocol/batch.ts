@@ -53,8 +53,11 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
 
 /** An outage on one row does not stop the others, unless nothing at all gets through. */
 async function runRows(bench: Workbench, folder: Folder, rows: Row[], seed: number) {
-  const runtime = bench.runtime("evaluation");
-  const recorder = await openRecorder(bench, folder, { file: [FILES.records], phase: "run", runtime });
+  const recorder = await openRecorder(bench, folder, {
+    file: [FILES.records],
+    phase: "run",
+    use: "evaluation",
+  });
   await bench.account.open(folder, bench.cell.facts);
   const candidate = candidateOf(bench.cell.seedBundle);
   const seeds = pairedSeeds(seed);

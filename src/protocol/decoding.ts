@@ -8,13 +8,11 @@ const PAPER_REFLECTION = { topP: 1, maxTokens: 48_000, thinking: true };
 /** A small model on a CPU writes slowly, and rambles if it is let. */
 const LOCAL_MAX_TOKENS = { task: 64, reflection: 256 };
 
+export type Use = "search" | "evaluation";
+
 // Outside the preset only what every endpoint accepts is sent.
 
-export function taskDecoding(
-  settings: SharedSettings,
-  model: ModelAddress,
-  use: "search" | "evaluation",
-): Decoding {
+export function taskDecoding(settings: SharedSettings, model: ModelAddress, use: Use): Decoding {
   const preset = settings.preset === "paper" ? PAPER_TASK : undefined;
   return {
     ...preset,

@@ -80,8 +80,7 @@ async function evaluate(
   let evaluation = await readSealed<Evaluation>(sealedFile);
   if (evaluation) for (const record of evaluation.records) bench.meter.rollout(record, true);
   else {
-    const runtime = bench.runtime("evaluation");
-    const recorder = await openRecorder(bench, folder, { file: journalFile, phase, runtime });
+    const recorder = await openRecorder(bench, folder, { file: journalFile, phase, use: "evaluation" });
     const candidate = candidateOf(bundle);
     const records = await wave(rows, bench.concurrency, (row) =>
       recorder.record({ candidate, row, seed: seeds.evaluation(split, row.id) }),

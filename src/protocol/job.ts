@@ -10,12 +10,13 @@ import { registryKey } from "../teams/registry-key.ts";
 import { reflectionDecoding, storedDecoding } from "./decoding.ts";
 import { requireFit } from "./fit.ts";
 import { PAPER, sourceTables } from "./grid.ts";
+import { scoringOptions } from "./identity.ts";
 import type { JobSettings } from "./options.ts";
 import { rowsDigest, warnOfQuotedRows } from "./scored-rows.ts";
 import type { Method } from "./search.ts";
 import type { Seeds } from "./seeds.ts";
 import type { Folder } from "./store/folder.ts";
-import { scoringOptions, type Workbench } from "./workbench.ts";
+import type { Workbench } from "./workbench.ts";
 
 const PROTOCOL_ID = "mas-promptbench";
 

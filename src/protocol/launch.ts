@@ -41,15 +41,18 @@ function stored(entries: [string, unknown][], schema: z.ZodObject | undefined, o
   function storedValue(key: string, value: unknown): Stored[string] {
     if (typeof value === "number" || typeof value === "boolean") return value;
     if (typeof value !== "string") return null;
-    const kind = String(schema?.shape[key]?.meta()?.value);
-    const isName = kind === "task" ? benchmarkNamed(value) : kind.includes("|") && !/[./\\]/.test(value);
-    return /path|folder|task/.test(kind) && !isName && existsSync(value)
-      ? { path: relative(out, value) }
-      : value;
+    return isPath(schema, key, value) ? { path: relative(out, value) } : value;
   }
   return Object.fromEntries(
     entries.flatMap(([key, value]) => (value === undefined ? [] : [[key, storedValue(key, value)]])),
   );
+}
+
+/** Whether an option's value names a file or a folder that is there. */
+export function isPath(schema: z.ZodObject | undefined, key: string, value: string): boolean {
+  const kind = String(schema?.shape[key]?.meta()?.value);
+  const isName = kind === "task" ? benchmarkNamed(value) : kind.includes("|") && !/[./\\]/.test(value);
+  return /path|folder|task/.test(kind) && !isName && existsSync(value);
 }
 
 /** With its paths starting from where the folder is now. */

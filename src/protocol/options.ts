@@ -42,8 +42,13 @@ const EMBEDDING_FLAGS = {
   embeddingBaseUrl: text().optional().meta(about("url", "its endpoint (default: --base-url)")),
 };
 
+export const QUEUE_FLAGS = {
+  // Not checked here, since a message about it would quote its password.
+  queue: text().optional().meta(about("url", "run the rollouts on workers, through redis://host:port")),
+};
+
 /** A task's own option of the same name wins over these, so a new flag in one of these groups breaks no task. */
-export const YIELDING = { ...TEAM_FLAGS, ...EMBEDDING_FLAGS, ...TABLE_FLAGS };
+export const YIELDING = { ...TEAM_FLAGS, ...EMBEDDING_FLAGS, ...TABLE_FLAGS, ...QUEUE_FLAGS };
 
 const SHARED = {
   task: nameOr<TaskDefinition>().meta(
@@ -109,6 +114,7 @@ const SHARED = {
     .positive()
     .optional()
     .meta(about("dollars", "pause before the work has cost more than this")),
+  ...QUEUE_FLAGS,
   cache: z
     .boolean()
     .default(true)

@@ -3,12 +3,11 @@ import { digest } from "../base/digest.ts";
 import { PausedError, SetupError } from "../base/errors.ts";
 import type { Row } from "../data/row.ts";
 import { callsOf } from "../model/types.ts";
-import type { Runtime } from "../rollout/meeting.ts";
 import type { RolloutRecord } from "../rollout/record.ts";
-import { rollout } from "../rollout/rollout.ts";
 import type { Lineup } from "../rollout/seating.ts";
 import { type Bundle, bundleDigest, promptsOf } from "../teams/bundle.ts";
 import { maskOf } from "../teams/mask.ts";
+import type { Use } from "./decoding.ts";
 import type { Folder } from "./store/folder.ts";
 import { tagged } from "./store/sealed.ts";
 import type { Workbench } from "./workbench.ts";
@@ -39,7 +38,7 @@ interface Line {
 export interface RecorderOptions {
   file: string[];
   phase: string;
-  runtime: Runtime;
+  use: Use;
   /** For a search, which must meet just what it met before. Elsewhere a row that no program answered is tried again. */
   replaysAll?: boolean;
   /** More fields for a new record's line. */
@@ -87,7 +86,7 @@ export async function openRecorder(bench: Workbench, folder: Folder, options: Re
       bench.meter.rollout(known, true);
       return known;
     }
-    const result = await rollout(options.runtime, candidate, row, seed).catch(async (error) => {
+    const result = await bench.rollout(options.use, candidate, row, seed).catch(async (error) => {
       if (error instanceof PausedError) await options.onAttempt?.(trial, error);
       throw error;
     });

@@ -33,7 +33,7 @@ export async function openRunner({ bench, folder, seeds, train, validation }: Jo
   const recorder = await openRecorder(bench, folder, {
     file: [FILES.search, "records.jsonl"],
     phase: "optimization",
-    runtime: bench.runtime("search"),
+    use: "search",
     replaysAll: true,
     annotate: () => ({ budget_snapshot: ledger.snapshot(), elapsed_seconds: elapsedSeconds() }),
     onAttempt: (trial, ending) => attempts.append(attemptLine(trial, ending)),

@@ -23,7 +23,11 @@ export interface CellChoice extends PromptChoice {
   framework: string;
   /** For serving, where the data file need not be at hand. The cell then has no rows. */
   skipsTable?: boolean;
+  /** Lets the cells of one task share one load of its rows. */
+  shareRows?(load: () => Promise<Loaded>, kit: Kit): Promise<Loaded>;
 }
+
+export type Loaded = Pick<Cell, "rows" | "facts" | "skipped">;
 
 /** A cell by its names, as it is stored. */
 export interface CellNames {
@@ -76,19 +80,16 @@ export async function buildCell(
   modelName: string,
   onProgress: OnProgress,
 ): Promise<Cell> {
-  const { task, signal } = kit;
+  const { task } = kit;
   const { program } = team.topology;
   const taskOptions = optionsOf(kit, choice);
   const { prompts, files } = await seedPrompts(kit, team, choice);
   await requireAskedRoles({ ...kit, team });
-  const facts: Cell["facts"] = {};
-  const record = (name: string, fact: string) => void Object.assign(facts, { [name]: fact });
-  const skipped: Cell["skipped"] = [];
-  const skip = (id: string, reason: string) => void skipped.push({ id, reason });
-  const rows =
+  const load = () => loadedBy(kit, taskOptions, onProgress);
+  const { rows, facts, skipped } =
     choice.skipsTable && kit.isTable
-      ? []
-      : await loadRows(task, taskOptions, { signal, onProgress, record, skip });
+      ? { rows: [], facts: {}, skipped: [] }
+      : await (choice.shareRows?.(load, kit) ?? load());
   await requireKnownTools(team.roles, kit.toolbox, async () =>
     rows[0] ? toolsOfRow({ ...kit, taskOptions }, rows[0]) : [],
   );
@@ -113,6 +114,18 @@ export async function buildCell(
     skipped,
     rows,
   };
+}
+
+async function loadedBy(
+  { task, signal }: Kit,
+  options: Record<string, unknown>,
+  onProgress: OnProgress,
+): Promise<Loaded> {
+  const facts: Cell["facts"] = {};
+  const record = (name: string, fact: string) => void Object.assign(facts, { [name]: fact });
+  const skipped: Cell["skipped"] = [];
+  const skip = (id: string, reason: string) => void skipped.push({ id, reason });
+  return { rows: await loadRows(task, options, { signal, onProgress, record, skip }), facts, skipped };
 }
 
 function optionsOf({ task }: Kit, choice: Pick<CellChoice, "taskOptions">) {

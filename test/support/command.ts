@@ -7,7 +7,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const AS_ON_A_TERMINAL = ["--import", "data:text/javascript,process.stdout.isTTY=true"];
 
 /** Runs the built command. `flags` is an object: `{ baseUrl: x }` gives `--base-url x`, and a list repeats its flag. */
-export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}) {
+export function teamtune(command, flags = {}, { cwd = ROOT, root = ROOT, env, terminal } = {}) {
   const args = Object.entries(flags).flatMap(([key, values]) => {
     const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     return [values]
@@ -24,7 +24,7 @@ export function teamtune(command, flags = {}, { cwd = ROOT, env, terminal } = {}
   });
   const child = spawn(
     process.execPath,
-    [...(terminal ? AS_ON_A_TERMINAL : []), `${ROOT}dist/cli/main.js`, ...command.split(" "), ...args],
+    [...(terminal ? AS_ON_A_TERMINAL : []), `${root}dist/cli/main.js`, ...command.split(" "), ...args],
     { cwd, env: { ...process.env, ...env } },
   );
   onTestFinished(() => void child.kill("SIGKILL"));

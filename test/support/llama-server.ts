@@ -1,12 +1,12 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { cacheDir } from "../../src/base/cache-dir.ts";
+import { freePort } from "./free-port.js";
 
 const exec = promisify(execFile);
 const isOnPath = (program) =>
@@ -34,14 +34,6 @@ async function llamaServerProgram() {
     "llama.cpp=*=cpu*",
   ]);
   return program;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /** Serves a GGUF file on loopback, and waits until it is loaded. */

@@ -5,9 +5,9 @@ import { notifier, type OnProgress } from "../../base/progress.ts";
 import { counted, paragraphs } from "../../base/text.ts";
 import { wave } from "../../base/waves.ts";
 import { findLoneModel, type ModelAddress } from "../../model/address.ts";
-import { NO_CACHE, openCache } from "../../model/cache.ts";
 import { createClient, type Model } from "../../model/client.ts";
 import { RefusedError } from "../../model/errors.ts";
+import { openPool } from "../../model/pool.ts";
 import { loadRegistry } from "../../model/registry.ts";
 import type { Target } from "../../model/targets.ts";
 import { totalUsage, type Usage } from "../../model/usage.ts";
@@ -38,9 +38,9 @@ export async function generatePrompts(settings: GenerateSettings): Promise<Gener
   // Made first, so that no prompt is paid for that could not be saved.
   for (const { path } of missing) await onDisk(path, () => mkdir(dirname(path), { recursive: true }));
   const paid: Usage[] = [];
-  const cache = settings.cache ? openCache(notify) : NO_CACHE;
+  const pool = openPool(settings, notify);
   const client = createClient({
-    ...{ concurrency, retries, cache, signal, onProgress },
+    ...{ pool, retries, signal, onProgress },
     timeoutMs: settings.timeout * 1000,
     onPaid: (_, usage) => paid.push(usage),
     onNotice: notify,
@@ -59,7 +59,7 @@ export async function generatePrompts(settings: GenerateSettings): Promise<Gener
     };
   } finally {
     await client.close();
-    cache.close();
+    await pool.close();
   }
 }
 

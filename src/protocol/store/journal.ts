@@ -1,5 +1,5 @@
-import { appendFileSync } from "node:fs";
-import { type FileHandle, mkdir, open, truncate } from "node:fs/promises";
+import { appendFileSync, existsSync } from "node:fs";
+import { type FileHandle, mkdir, open, readFile, truncate } from "node:fs/promises";
 import { dirname } from "node:path";
 import { onDisk, unwritable } from "./sealed.ts";
 
@@ -19,10 +19,10 @@ export class Journal<Entry extends object> {
       await mkdir(dirname(path), { recursive: true });
       const file = await open(path, "a+");
       const bytes = await file.readFile();
-      const wholeLength = bytes.lastIndexOf(NEWLINE) + 1;
+      const whole = wholeLines(bytes);
       // A torn last line would spoil the next one.
-      if (wholeLength < bytes.length) await truncate(path, wholeLength);
-      return new Journal(path, file, [...entriesIn<Entry>(bytes.subarray(0, wholeLength))]);
+      if (whole.length < bytes.length) await truncate(path, whole.length);
+      return new Journal(path, file, [...entriesIn<Entry>(whole)]);
     });
   }
 
@@ -44,6 +44,14 @@ export class Journal<Entry extends object> {
   close(): Promise<void> {
     return this.file.close();
   }
+}
+
+export async function readJournal<Entry>(path: string): Promise<Entry[]> {
+  return existsSync(path) ? [...entriesIn<Entry>(wholeLines(await readFile(path)))] : [];
+}
+
+function wholeLines(bytes: Buffer): Buffer {
+  return bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
 }
 
 function* entriesIn<Entry>(bytes: Buffer): Generator<Entry> {

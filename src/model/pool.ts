@@ -1,0 +1,72 @@
+import pLimit from "p-limit";
+import { canonicalJson } from "../base/digest.ts";
+import { memoized } from "../base/once.ts";
+import type { Notify } from "../base/progress.ts";
+import { adaptiveLimit } from "./adaptive-limit.ts";
+import { type ModelAddress, placeOf } from "./address.ts";
+import { NO_CACHE, openCache } from "./cache.ts";
+import type { Endpoint } from "./types.ts";
+
+export type Pool = ReturnType<typeof openPool>;
+
+/** What the clients of several jobs can share: the limits on calls, the cache, and the models in this process. */
+export function openPool(settings: { concurrency: number; cache: boolean }, notify: Notify) {
+  const { concurrency } = settings;
+  const cache = settings.cache ? openCache(notify) : NO_CACHE;
+  const purchases = new Map<string, Promise<unknown>>();
+  const embedded = new Map<string, Promise<Pick<Endpoint, "close">>>();
+  let demand = 0;
+
+  async function counted<Reply>(buy: () => Promise<Reply>): Promise<Reply> {
+    demand++;
+    try {
+      return await buy();
+    } finally {
+      demand--;
+    }
+  }
+
+  return {
+    cache,
+    limit: pLimit(concurrency),
+    /** The calls that are in flight, or wait for their turn. */
+    demand: () => demand,
+
+    laneOf: memoized(
+      // A cost cap knows a model by its price object, so all clients must hold the same one.
+      ({ price, maxConcurrency = concurrency }: ModelAddress) => ({
+        price,
+        limit: adaptiveLimit(Math.min(concurrency, maxConcurrency)),
+      }),
+      (address) => canonicalJson([address.name, placeOf(address), address.price, address.maxConcurrency]),
+    ),
+
+    /** From the cache, or from whoever is buying the same reply just now, or else bought. */
+    async replyTo<Reply>(key: string, buy: () => Promise<Reply>): Promise<Reply> {
+      if (cache === NO_CACHE) return counted(buy);
+      // Another's failure may be its own, so it is not passed on.
+      while (purchases.has(key)) await purchases.get(key)?.catch(() => {});
+      const known = cache.get<Reply>(key);
+      if (known) return known;
+      const purchase = counted(buy)
+        .then((reply) => {
+          cache.set(key, reply);
+          return reply;
+        })
+        .finally(() => purchases.delete(key));
+      purchases.set(key, purchase);
+      return purchase;
+    },
+
+    /** A model in this process is loaded once, and stays until the pool closes. */
+    embedded<Kind extends Pick<Endpoint, "close">>(name: string, load: () => Promise<Kind>): Promise<Kind> {
+      if (!embedded.has(name)) embedded.set(name, load());
+      return embedded.get(name) as Promise<Kind>;
+    },
+
+    async close(): Promise<void> {
+      const endpoints = [...embedded.values()];
+      await Promise.all(endpoints.map(async (endpoint) => (await endpoint).close())).finally(cache.close);
+    },
+  };
+}
