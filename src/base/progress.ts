@@ -16,6 +16,22 @@ export type Progress =
       paidUsd?: number;
       /** The best score that the search has reported; in a run, the mean so far. */
       score?: number;
+    }
+  /** A sweep is building its configurations, before any call. */
+  | { kind: "plan"; done: number; total: number }
+  | {
+      kind: "sweep";
+      /** Jobs that have ended. Of those, `resumed` were finished before, and `unfinished` failed or paused. */
+      done: number;
+      total: number;
+      resumed: number;
+      unfinished: number;
+      running: number;
+      /** Of the jobs that this process has worked on. */
+      rollouts: number;
+      tokens: number;
+      /** Dollars billed so far to all its jobs, for the models whose price is known. */
+      paidUsd: number;
     };
 
 export type OnProgress = (progress: Progress) => void;

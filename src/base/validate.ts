@@ -45,7 +45,7 @@ export function typedValues(schema: z.ZodObject, values: Record<string, unknown>
   );
 }
 
-function typedValue(schema: z.ZodType | undefined, value: unknown): unknown {
+export function typedValue(schema: z.ZodType | undefined, value: unknown): unknown {
   if (typeof value !== "string" || schema?.safeParse(value).success) return value;
   try {
     // JSON has no `.5`, `007` or `True`, which people type.

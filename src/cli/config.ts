@@ -53,20 +53,40 @@ export function configJsonSchema(): object {
 
 /** Reads a config. The task that it names may add keys, so `taskFlags` is asked once that is known. */
 export async function readConfig(path: string, taskFlags: (task: unknown) => Promise<z.ZodObject>) {
-  const written = Object.entries(
-    await readYaml(path, z.record(z.string(), z.unknown(), "Write it as lines of key: value")),
-  );
+  const written = await readEntries(path);
   const task = written.find(([key]) => ["task", "dataset"].includes(key.toLowerCase()))?.[1];
   const ofTask = await taskFlags(located(task, "task", path));
+  return { values: configValues(written, path, ofTask), taskFlags: ofTask };
+}
+
+export async function readEntries(path: string): Promise<[string, unknown][]> {
+  const written = await readYaml(path, z.record(z.string(), z.unknown(), "Write it as lines of key: value"));
+  return Object.entries(written).filter(([, value]) => value !== null);
+}
+
+/** A key with its letter case, its dashes and MAS-PromptBench's name for it set aside. */
+export function plainKey(key: string): string {
+  return key
+    .toLowerCase()
+    .replace(/[-_]/g, "")
+    .replace(/^dataset$/, "task");
+}
+
+/** Entries of the config at `path`, as options. `more` are the keys of one command alone. */
+export function configValues(
+  written: readonly [string, unknown][],
+  path: string,
+  ofTask: z.ZodObject,
+  more: Record<string, z.ZodType> = {},
+): Values {
   // The task's keys come first, and win over ours of the same name.
-  const fields: Record<string, z.ZodType> = { ...ofTask.shape, ...OWN_KEYS, ...ofTask.shape };
-  const plain = (key: string) => key.toLowerCase().replace(/[-_]/g, "");
+  const fields: Record<string, z.ZodType> = { ...ofTask.shape, ...OWN_KEYS, ...more, ...ofTask.shape };
 
   const values: Values = {};
-  for (const [key, given] of written.filter(([, value]) => value !== null)) {
-    const spelled = plain(key) === "dataset" ? "task" : plain(key);
+  for (const [key, given] of written) {
+    const spelled = plainKey(key);
     const negated = spelled === "nocache" && typeof given === "boolean";
-    const found = Object.entries(fields).find(([name]) => plain(name) === (negated ? "cache" : spelled));
+    const found = Object.entries(fields).find(([name]) => plainKey(name) === (negated ? "cache" : spelled));
     if (!found) {
       const meant = closest(key, Object.keys(fields).map(keyOf));
       throw new SetupError({
@@ -81,7 +101,7 @@ export async function readConfig(path: string, taskFlags: (task: unknown) => Pro
       path,
     );
   }
-  return { values, taskFlags: ofTask };
+  return values;
 }
 
 /** YAML reads the id `7` as a number, and people leave the brackets off a list of one. */
@@ -97,7 +117,7 @@ function fitted(value: unknown, field: z.ZodType, place: string): unknown {
 }
 
 /** A path in a config starts from the config's own folder. */
-function located(value: unknown, kind: unknown, configPath: string): unknown {
+export function located(value: unknown, kind: unknown, configPath: string): unknown {
   if (typeof value !== "string" || typeof kind !== "string" || isAbsolute(value)) return value;
   const beside = join(dirname(configPath), value);
   const isBuiltIn = kind === "task" && benchmarkNamed(value, beside) !== undefined;

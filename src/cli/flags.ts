@@ -159,7 +159,7 @@ async function lookAhead(command: Command): Promise<{ values: Values; taskFlags:
   return { values: {}, taskFlags: await flagsOfTask(typedTask) };
 }
 
-async function flagsOfTask(task: unknown): Promise<z.ZodObject> {
+export async function flagsOfTask(task: unknown): Promise<z.ZodObject> {
   const module = typeof task === "string" ? await findTaskCode(task) : undefined;
   return (module?.value as TaskDefinition | undefined)?.options ?? z.object({});
 }

@@ -12,6 +12,7 @@ import { addOptimizeCommand } from "./optimize.ts";
 import { addPromptsCommand } from "./prompts.ts";
 import { addRunCommand } from "./run.ts";
 import { addServeCommand } from "./serve.ts";
+import { addSweepCommand } from "./sweep.ts";
 import { addTableCommand } from "./table.ts";
 import { printFailure } from "./words.ts";
 import { addWorkerCommand } from "./worker.ts";
@@ -49,6 +50,7 @@ try {
   const program = new Command("teamtune").description(DESCRIPTION).version(VERSION).exitOverride();
   await addOptimizeCommand(program, interrupt.signal);
   await addRunCommand(program, interrupt.signal);
+  await addSweepCommand(program, interrupt.signal);
   await addPromptsCommand(program, interrupt.signal);
   await addServeCommand(program, interrupt.signal);
   addTableCommand(program, interrupt.signal);

@@ -25,11 +25,9 @@ export async function withProgress<T>(
     }
     if (quiet) return;
     const now = performance.now();
-    const name = progress.kind === "work" ? progress.phase : progress.name;
+    const name = "phase" in progress ? progress.phase : "name" in progress ? progress.name : progress.kind;
     const whole =
-      progress.kind === "work"
-        ? progress.done === progress.total
-        : progress.doneBytes === progress.totalBytes;
+      "done" in progress ? progress.done === progress.total : progress.doneBytes === progress.totalBytes;
     if (name !== stage.name) stage = { name, startedMs: now, drawnMs: -Infinity, whole: false };
     if (now - stage.drawnMs < REDRAW_MS[live ? "terminal" : "log"] && whole === stage.whole) return;
     stage = { ...stage, drawnMs: now, whole };
@@ -51,13 +49,25 @@ function describe(progress: Exclude<Progress, { kind: "notice" }>, seconds: numb
     const megabytes = `${Math.round(doneBytes / 1e6)}/${Math.round(totalBytes / 1e6)} MB`;
     return `download ${bar(doneBytes, totalBytes)} ${megabytes}, ${name}`;
   }
-  const { phase, done, total, resumed, tokens, paidUsd, score } = progress;
+  const { done, total } = progress;
+  if (progress.kind === "plan") return `plan     ${bar(done, total)} ${done}/${total} configurations`;
+  const { resumed, tokens, paidUsd } = progress;
+  const phase = progress.kind === "work" ? progress.phase : progress.kind;
   const searching = phase === "optimize";
   // Rollouts read back from the journal took no time, so they say nothing of the pace.
   const left = done > resumed && done < total && (seconds / (done - resumed)) * (total - done);
   const parts = [
-    `${done}/${total} ${searching ? "of the budget" : "rollouts"}`,
-    score !== undefined && `${phase === "run" ? "mean" : "best"} ${percent(score)}`,
+    ...(progress.kind === "sweep"
+      ? [
+          `${done}/${total} ended`,
+          progress.unfinished > 0 && `${progress.unfinished} failed or paused`,
+          `${progress.running} at work`,
+          `${compact(progress.rollouts)} rollouts`,
+        ]
+      : [
+          `${done}/${total} ${searching ? "of the budget" : "rollouts"}`,
+          progress.score !== undefined && `${phase === "run" ? "mean" : "best"} ${percent(progress.score)}`,
+        ]),
     `${compact(tokens)} tokens`,
     paidUsd && money(paidUsd),
     left && `${searching ? "up to" : "about"} ${duration(left)} left`,

@@ -143,7 +143,7 @@ export function addressOf(
 }
 
 /** A registry name, `provider:id`, or any other id. */
-function entryFor({ models, providers }: Registry, name: string): ModelEntry & { id: string } {
+export function entryFor({ models, providers }: Registry, name: string): ModelEntry & { id: string } {
   const [, provider = "", id = ""] = /^([^:]+):(.+)$/.exec(name) ?? [];
   const spelled = providers.has(provider) ? { provider, id } : { id: name };
   return { ...spelled, ...models.get(name) };

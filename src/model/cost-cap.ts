@@ -25,6 +25,8 @@ interface Input {
 
 /** Keeps spending under a cap. Each call first sets aside the most that it could cost. */
 export class CostCap {
+  /** Set once a call did not fit. */
+  pause: PausedError | undefined;
   #spentUsd = 0;
   #heldUsd = 0;
   readonly #inFlight = new Set<Promise<unknown>>();
@@ -134,9 +136,10 @@ export class CostCap {
   }
 
   #pause(): PausedError {
-    return new PausedError({
+    this.pause = new PausedError({
       problem: `The next call could cross --max-cost ${this.capUsd}; $${Number(this.#spentUsd.toPrecision(3))} is spent.`,
       mend: "Run the same command with a higher cap to go on.",
     });
+    return this.pause;
   }
 }

@@ -33,7 +33,9 @@ export async function resolveMethod({ method, set, preset }: JobSettings): Promi
   return { optimizer, settings, codeId, customised };
 }
 
-async function findOptimizer(method: string | Optimizer): Promise<{ optimizer: Optimizer; codeId: string }> {
+export async function findOptimizer(
+  method: string | Optimizer,
+): Promise<{ optimizer: Optimizer; codeId: string }> {
   if (typeof method !== "string") return { optimizer: method, codeId: sha256(String(method.search)) };
   if (!isModulePath(method)) return { optimizer: await builtInMethod(method), codeId: BUILT_IN };
   const { value, sourceSha256 } = await loadModule(method);

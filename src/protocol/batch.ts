@@ -6,7 +6,7 @@ import type { RolloutRecord } from "../rollout/record.ts";
 import { chosenRows } from "./chosen-rows.ts";
 import { dryRun, type Plan } from "./dry-run.ts";
 import { storedBundle } from "./job.ts";
-import { parseRunOptions, type RunOptions } from "./options.ts";
+import { parseRunOptions, type RunOptions, type RunSettings } from "./options.ts";
 import { candidateOf, openRecorder } from "./recorder.ts";
 import { type RunResult, recordsAmong, summarize } from "./run-result.ts";
 import { rowsDigest, warnOfQuotedRows } from "./scored-rows.ts";
@@ -15,7 +15,7 @@ import { type Folder, inFolder } from "./store/folder.ts";
 import { FILES } from "./store/layout.ts";
 import { defaultFolder } from "./store/manifest.ts";
 import { reserveEntry, rowsOfRun } from "./table/own-rows.ts";
-import { type Workbench, withWorkbench } from "./workbench.ts";
+import { type Commons, type Workbench, withWorkbench } from "./workbench.ts";
 
 /** Beyond the rows in flight, this many more must fail in a row before the endpoint counts as down. */
 const SPARE_OUTAGES = 4;
@@ -25,22 +25,16 @@ export function run(options: RunOptions & { dryRun?: false }): Promise<RunResult
 export function run(options: RunOptions & { dryRun: true }): Promise<Plan>;
 export function run(options: RunOptions): Promise<RunResult | Plan>;
 export async function run(options: RunOptions): Promise<RunResult | Plan> {
-  const settings = parseRunOptions(options);
-  return withWorkbench(settings, async (bench): Promise<RunResult | Plan> => {
-    const rows = await chosenRows(bench, settings);
-    if (settings.dryRun) return dryRun(bench, { rows: { all: rows }, rollouts: rows.length, reflections: 0 });
+  return runBatch(parseRunOptions(options));
+}
+
+export function runBatch(settings: RunSettings, commons?: Commons): Promise<RunResult | Plan> {
+  async function work(bench: Workbench): Promise<RunResult | Plan> {
+    const { rows, manifest, workload } = await planRun(settings, bench);
+    if (settings.dryRun) return dryRun(bench, workload);
     await bench.preflight(rows);
     warnOfQuotedRows(bench, rows);
-    const identity = { ...bench.identity, seed: settings.seed, rows_sha256: rowsDigest(rows) };
-    const id = digest(identity).slice(0, 24);
-    const manifest = {
-      cell_id: id,
-      identity,
-      endpoint_sha256: bench.endpointSha256,
-      task_facts: bench.cell.facts,
-      bundle: storedBundle(bench.cell.seedBundle),
-    };
-    const out = settings.out ?? (await defaultFolder(`${identity.task}-run`, "run", manifest));
+    const out = settings.out ?? (await defaultFolder(`${bench.identity.task}-run`, "run", manifest));
     const addToTable = await reserveEntry(settings, bench, out);
     return inFolder(out, "run", manifest, bench.meter.notify, async (folder) => {
       const endings = await runRows(bench, folder, rows, settings.seed);
@@ -48,7 +42,22 @@ export async function run(options: RunOptions): Promise<RunResult | Plan> {
       await addToTable?.(rowsOfRun(rows, recordsAmong(endings)), result.error);
       return result;
     });
-  });
+  }
+  return withWorkbench(settings, work, commons);
+}
+
+/** Settles all about a run that costs nothing. */
+export async function planRun(settings: RunSettings, bench: Workbench) {
+  const rows = await chosenRows(bench, settings);
+  const identity = { ...bench.identity, seed: settings.seed, rows_sha256: rowsDigest(rows) };
+  const manifest = {
+    cell_id: digest(identity).slice(0, 24),
+    identity,
+    endpoint_sha256: bench.endpointSha256,
+    task_facts: bench.cell.facts,
+    bundle: storedBundle(bench.cell.seedBundle),
+  };
+  return { rows, manifest, workload: { rows: { all: rows }, rollouts: rows.length, reflections: 0 } };
 }
 
 /** An outage on one row does not stop the others, unless nothing at all gets through. */

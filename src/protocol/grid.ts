@@ -15,7 +15,7 @@ export const PAPER = {
   teamSizes: [2, 4, 8, 10],
 };
 
-const OWN_FRAMEWORK: Record<string, string> = {
+export const OWN_FRAMEWORK: Record<string, string> = {
   sequential: "crewai",
   centralized: "autogen",
   decentralized: "openai-agents",

@@ -18,12 +18,16 @@ import { defaultFolder } from "./store/manifest.ts";
 import { readSealed } from "./store/sealed.ts";
 import { reserveEntry, rowsOfJob } from "./table/own-rows.ts";
 import { type TestOutcome, testPhase } from "./test-phase.ts";
-import { withWorkbench } from "./workbench.ts";
+import { type Commons, type Workbench, withWorkbench } from "./workbench.ts";
 
 const USUAL_ROLLOUTS_PER_REFLECTION = 6;
 
-export function runJob(settings: JobSettings, method: Method): Promise<JobResult | PhaseResult | Plan> {
-  return withWorkbench(settings, async (bench): Promise<JobResult | PhaseResult | Plan> => {
+export function runJob(
+  settings: JobSettings,
+  method: Method,
+  commons?: Commons,
+): Promise<JobResult | PhaseResult | Plan> {
+  async function work(bench: Workbench): Promise<JobResult | PhaseResult | Plan> {
     const plan = await planJob(settings, bench, method);
     if (settings.dryRun) return dryRun(bench, workloadOf(plan, method, bench.cell));
     await bench.preflight(Object.values(plan.splits).flat());
@@ -48,7 +52,8 @@ export function runJob(settings: JobSettings, method: Method): Promise<JobResult
       if ("verdict" in result) await addToTable?.(await rowsOfJob(folder));
       return result;
     });
-  });
+  }
+  return withWorkbench(settings, work, commons);
 }
 
 /** A job ends by writing its prompts, and must not write them over those that it started from. */
@@ -62,7 +67,11 @@ function requireSeedsSafe(seedFiles: readonly string[], out: string): void {
   });
 }
 
-function workloadOf({ splits, manifest }: JobPlan, { optimizer, settings }: Method, cell: Cell): Workload {
+export function workloadOf(
+  { splits, manifest }: JobPlan,
+  { optimizer, settings }: Method,
+  cell: Cell,
+): Workload {
   const { budget } = manifest.cell;
   const { validation, test } = manifest.split_sizes;
   const search = optimizer.estimate?.(sizesOf(cell, splits, budget), settings);

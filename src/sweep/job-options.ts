@@ -1,0 +1,88 @@
+import { without } from "../base/records.ts";
+import { DATA_OPTIONS } from "../data/options.ts";
+import { findOptimizer } from "../optimizers/methods.ts";
+import { PAPER } from "../protocol/grid.ts";
+import type { Optimizer } from "../protocol/search.ts";
+import { findTaskCode } from "../tasks/find.ts";
+import { SCORER_OPTIONS } from "../tasks/scorers/options.ts";
+import type { TaskDefinition } from "../tasks/task.ts";
+import { type Configuration, overlaid, ownOptions } from "./grid.ts";
+import type { Options } from "./options.ts";
+
+const OF_DATA_FILES = Object.keys({ ...DATA_OPTIONS, ...SCORER_OPTIONS });
+
+/**
+ * The options of each configuration. One that is set for the whole sweep goes to the tasks or methods that
+ * take it. If none does it goes to all, so that it is refused and not passed over.
+ */
+export async function optionsOfEach(
+  configurations: readonly Configuration[],
+  shared: Options,
+  isPublishedModel?: (model: unknown) => boolean,
+): Promise<Options[]> {
+  const all: Parts[] = [];
+  for (const configuration of configurations) all.push(await partsOf(ownOptions(configuration)));
+  function fitting(group: keyof Parts["takes"], values: unknown = {}) {
+    const takenBySome = [...new Set(all.flatMap(({ takes }) => takes[group]))];
+    return ({ takes }: Parts) =>
+      without(
+        values as Options,
+        takenBySome.filter((key) => !takes[group].includes(key)),
+      );
+  }
+  const plainFor = fitting("plain", shared);
+  const taskOptionsFor = fitting("taskOptions", shared.taskOptions);
+  const setFor = fitting("set", shared.set);
+
+  return all.map((parts) => {
+    const taskOptions = withName(taskOptionsFor(parts), parts.name);
+    const options = overlaid({ ...plainFor(parts), taskOptions, set: setFor(parts) }, parts.own);
+    // A run takes no settings, not even none.
+    if (Object.keys(options.set as Options).length === 0) delete options.set;
+    return isPublishedModel ? { ...asPublished(options, parts.task, isPublishedModel), ...options } : options;
+  });
+}
+
+interface Parts {
+  own: Options;
+  /** Undefined for a data file. */
+  task?: TaskDefinition;
+  name: string;
+  /** Of the options that not all take. */
+  takes: Record<"plain" | "taskOptions" | "set", string[]>;
+}
+
+async function partsOf(own: Options): Promise<Parts> {
+  const code =
+    typeof own.task === "string" ? await findTaskCode(own.task) : { value: own.task, name: "task" };
+  const task = code?.value as TaskDefinition | undefined;
+  const { optimizer } = await findOptimizer((own.method as string | Optimizer | undefined) ?? "gepa");
+  const takes = {
+    plain: code ? [] : OF_DATA_FILES,
+    taskOptions: Object.keys(task?.options?.shape ?? {}),
+    set: Object.keys(optimizer?.settings?.shape ?? {}),
+  };
+  return { own, task, name: task?.name ?? code?.name ?? "", takes };
+}
+
+/** So that one `--data rows/{task}` serves every task. */
+function withName(taskOptions: Options, name: string): Options {
+  const named = (value: unknown) =>
+    typeof value === "string" ? value.replaceAll("{task}", () => name) : value;
+  return Object.fromEntries(Object.entries(taskOptions).map(([key, value]) => [key, named(value)]));
+}
+
+/** What a conformant job needs besides the preset, where its rows and its model are the published ones. */
+function asPublished(
+  options: Options,
+  task: TaskDefinition | undefined,
+  isPublishedModel: (model: unknown) => boolean,
+) {
+  const hasOwnRows = (options.taskOptions as Options).data !== undefined;
+  return {
+    ...(task?.paperSplits && !hasOwnRows && { splits: "paper" }),
+    ...(isPublishedModel(options.model) && {
+      reflectionModel: process.env.REFLECTION_MODEL_ID || PAPER.reflectionModel,
+    }),
+  };
+}

@@ -1,0 +1,153 @@
+import { join } from "node:path";
+import { PausedError, SetupError } from "../base/errors.ts";
+import { groupBy } from "../base/lists.ts";
+import { fold } from "../base/text.ts";
+import { dryRun, type Plan } from "../protocol/dry-run.ts";
+import type { Cast } from "../protocol/models.ts";
+import { type Kind, storedManifest } from "../protocol/store/manifest.ts";
+import { type Commons, type Workbench, withWorkbench } from "../protocol/workbench.ts";
+import { folderOf, type JobNames, labelOf } from "./folders.ts";
+import type { Configuration, Entry } from "./grid.ts";
+import { type Figures, KINDS, type Work } from "./kinds.ts";
+import type { Options, Whole } from "./options.ts";
+import type { SharedRows } from "./shared-rows.ts";
+
+export interface PlannedJob {
+  name: string;
+  names: JobNames;
+  out: string;
+  work: Work;
+  cast: Pick<Cast, "all">;
+  /** The same for jobs that call the same models at the same places. */
+  endpoints: string;
+  finished?: Figures;
+  /** Only in a dry run, of a job that is not finished. */
+  estimate?: Plan["estimate"];
+}
+
+/** A job that cannot start. It is `skipped` if its values do not go together, as a method for teams and a lone agent. */
+export interface Unplanned {
+  name: string;
+  status: "skipped" | "failed" | "paused";
+  error: string;
+}
+
+export interface Grid {
+  kind: Kind;
+  configurations: Configuration[];
+  /** Of each configuration, but for the seed. */
+  options: Options[];
+  seeds: unknown[];
+  /** A dry run counts the published grid even on a machine that could not run it. */
+  isExcused(entry: Entry): boolean;
+}
+
+type Fault = { configuration: Configuration; error: SetupError | PausedError };
+
+/** Builds every job without running it, so that bad input is refused before any job has spent anything. */
+export async function planSweep(
+  grid: Grid,
+  whole: Whole & { out: string },
+  pool: Commons["pool"],
+  rows: SharedRows,
+) {
+  const jobs = new Map<string, PlannedJob & { id: string }>();
+  const faults: Fault[] = [];
+  const baselines = new Set<string>();
+  let configurations = 0;
+
+  async function add(
+    configuration: Configuration,
+    bench: Workbench,
+    work: Work,
+    plan: Awaited<ReturnType<Work["plan"]>>,
+  ) {
+    const { manifest, workload, baseline } = plan;
+    const names = { ...bench.cell.names, method: work.method, seed: work.settings.seed };
+    const name = folderOf(names, bench.models.task.asTyped, configuration);
+    const endpoints = manifest.endpoint_sha256;
+    const id = `${manifest.cell_id} ${endpoints}`;
+    // A lone agent has no size or format, so several configurations may be one.
+    const twin = jobs.get(fold(name));
+    if (twin?.id === id) return;
+    if (twin) {
+      throw new SetupError({
+        problem: `Two different jobs would share the folder ${name}.`,
+        mend: "In the sweep's file, give each of the two entries a name.",
+      });
+    }
+    const out = join(whole.out, name);
+    const finished = (await storedManifest(out, grid.kind, manifest)) && (await work.finishedIn(out));
+    const isPaidFor = whole.cache && baselines.has(`${baseline?.key} ${bench.models.task.asTyped}`);
+    baselines.add(`${baseline?.key} ${bench.models.task.asTyped}`);
+    const rollouts = workload.rollouts - (isPaidFor && baseline ? baseline.rollouts : 0);
+    const estimate =
+      whole.dryRun && !finished ? (await dryRun(bench, { ...workload, rollouts })).estimate : undefined;
+    jobs.set(fold(name), {
+      id,
+      name,
+      names,
+      out,
+      work,
+      cast: { all: bench.all },
+      endpoints,
+      finished,
+      estimate,
+    });
+  }
+
+  for (const [index, configuration] of grid.configurations.entries()) {
+    whole.signal?.throwIfAborted();
+    whole.onProgress?.({ kind: "plan", done: index, total: grid.configurations.length });
+    // Whatever this throws is wrong for the option itself, whatever it goes with.
+    const works = await Promise.all(
+      grid.seeds.map((seed) => KINDS[grid.kind]({ ...grid.options[index], seed })),
+    );
+    const [{ settings }] = works as [Work];
+    const before = jobs.size;
+    let isPlanned = false;
+    const plan = async (bench: Workbench) => {
+      const plans = [];
+      for (const work of works) plans.push({ work, plan: await work.plan(bench) });
+      isPlanned = true;
+      for (const { work, plan } of plans) await add(configuration, bench, work, plan);
+    };
+    await withWorkbench(settings, plan, { pool, shareRows: rows.for(settings) }).catch((error) => {
+      if (isPlanned || !(error instanceof SetupError || error instanceof PausedError)) throw error;
+      faults.push({ configuration, error });
+    });
+    if (jobs.size > before) configurations++;
+  }
+
+  const isMisfit = ({ error }: Fault) => error instanceof SetupError && !rows.isOfLoading(error);
+  const hopeless = hopelessEntries(grid, faults.filter(isMisfit));
+  const refusal =
+    hopeless.find(({ entry }) => !grid.isExcused(entry)) ??
+    (jobs.size === 0 && hopeless.length === 0 && !whole.dryRun && faults[0]);
+  if (refusal) throw refusal.error;
+
+  const isSkipped = (fault: Fault) =>
+    isMisfit(fault) && !hopeless.some(({ entry }) => fault.configuration.includes(entry));
+  const unplanned = faults.flatMap((fault) =>
+    grid.seeds.map(
+      (seed): Unplanned => ({
+        name: labelOf(fault.configuration, seed),
+        status: isSkipped(fault) ? "skipped" : fault.error instanceof PausedError ? "paused" : "failed",
+        error: fault.error.message,
+      }),
+    ),
+  );
+  configurations += faults.filter((fault) => !isSkipped(fault)).length;
+  return { configurations, jobs: [...jobs.values()] as PlannedJob[], unplanned };
+}
+
+/** An entry that works in none of its configurations is a mistake, and no misfit. */
+function hopelessEntries(grid: Grid, faults: readonly Fault[]): { entry: Entry; error: Error }[] {
+  const errors = new Map(faults.map(({ configuration, error }) => [configuration, error]));
+  const uses = grid.configurations.flatMap((configuration) =>
+    configuration.map((entry) => ({ entry, error: errors.get(configuration) })),
+  );
+  return [...groupBy(uses, ({ entry }) => entry)].flatMap(([entry, all]) =>
+    all[0]?.error && all.every(({ error }) => error) ? { entry, error: all[0].error } : [],
+  );
+}

@@ -1,0 +1,137 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { digest } from "../base/digest.ts";
+import { SetupError } from "../base/errors.ts";
+import { groupBy } from "../base/lists.ts";
+import { notifier, type OnProgress } from "../base/progress.ts";
+import { picked, without } from "../base/records.ts";
+import { counted, flagOf } from "../base/text.ts";
+import { parseOptions } from "../base/validate.ts";
+import { CostCap } from "../model/cost-cap.ts";
+import { openPool, type Pool } from "../model/pool.ts";
+import { totalUsage, type Usage } from "../model/usage.ts";
+import { paidIn } from "../protocol/account.ts";
+import { lockFolder } from "../protocol/store/lock.ts";
+import { onDisk, readSealed, writeSealed } from "../protocol/store/sealed.ts";
+import { configurationsOf, listsOf } from "./grid.ts";
+import { optionsOfEach } from "./job-options.ts";
+import {
+  AXES,
+  ONLY_OF_JOBS,
+  type Options,
+  SHARED_FIELDS,
+  type SweepOptions,
+  type Whole,
+  WholeSchema,
+} from "./options.ts";
+import { type Grid, type PlannedJob, planSweep } from "./plan.ts";
+import { PUBLISHED_SEEDS, publishedGrid } from "./published.ts";
+import { type Planned, planOf, resultOf, type SweepPlan, type SweepResult } from "./result.ts";
+import { runAll } from "./schedule.ts";
+import { type SharedRows, sharedRows } from "./shared-rows.ts";
+import { Tally } from "./tally.ts";
+
+const SUMMARY = "sweep.json";
+/** They change no result, so a sweep keeps its folder when they change. */
+const OF_EFFORT = ["retries", "timeout", "stallTimeout", "queue"];
+
+/** Runs a grid of jobs or runs, which share the limit on calls, the cost cap and the cache. Called again, it resumes. */
+export function sweep(options: SweepOptions & { dryRun?: false }): Promise<SweepResult>;
+export function sweep(options: SweepOptions & { dryRun: true }): Promise<SweepPlan>;
+export function sweep(options: SweepOptions): Promise<SweepResult | SweepPlan>;
+export async function sweep(given: SweepOptions): Promise<SweepResult | SweepPlan> {
+  const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  const table = given.table === undefined ? undefined : [given.table].flat();
+  const parsed = parseOptions(
+    WholeSchema,
+    { ...without(options, Object.keys(SHARED_FIELDS)), table },
+    flagOf,
+  );
+  const shared = without(picked(options, Object.keys(SHARED_FIELDS)), AXES);
+
+  // Every job would say the same things.
+  const { onProgress: told = () => {} } = parsed;
+  const notify = notifier(told);
+  const onProgress: OnProgress = (progress) =>
+    progress.kind === "notice" ? notify(progress.text) : told(progress);
+  const out =
+    parsed.out ?? join("runs", `sweep-${digest([without(shared, OF_EFFORT), parsed.preset]).slice(0, 8)}`);
+  const whole = { ...parsed, onProgress, out };
+
+  const grid = await gridOf(options, shared, whole);
+  await readSealed(join(out, SUMMARY));
+  const pool = openPool({ ...whole, cache: whole.cache && !whole.dryRun }, notify);
+  const rows = sharedRows();
+  try {
+    const planned = { kind: grid.kind, out, ...(await planSweep(grid, whole, pool, rows)) };
+    if (whole.dryRun) return planOf(planned);
+    for (const [error, { length }] of groupBy(planned.unplanned, ({ error }) => error))
+      notify(`${counted(length, grid.kind)} cannot run. ${error}`);
+    return await carryOut(planned, whole, pool, rows);
+  } finally {
+    await pool.close();
+  }
+}
+
+async function gridOf(options: Options, shared: Options, whole: Whole): Promise<Grid> {
+  const lists = listsOf(options);
+  if (whole.table && !whole.preset)
+    throw new SetupError({ problem: "--table is for the published grid.", mend: "Add --preset paper." });
+  if (!lists.task && !whole.preset)
+    throw new SetupError({
+      problem: "--task is missing.",
+      mend: "Give it a list, a sweep's file, or --preset paper.",
+    });
+  const published = whole.preset && (await publishedGrid(lists, whole.table, shared));
+  const configurations = published?.configurations ?? configurationsOf(lists);
+  const each = await optionsOfEach(
+    configurations,
+    shared,
+    published && ((model) => published.isPublished("model", model)),
+  );
+  const searches = each.some((one) => ONLY_OF_JOBS.some((key) => key in one));
+  const ofTheWhole = without(whole, ["table", "jobs", "out"]);
+  return {
+    kind: searches ? "job" : "run",
+    configurations,
+    options: each.map((one) => ({ ...one, ...ofTheWhole })),
+    seeds: [...new Set(lists.seed?.map(({ value }) => value) ?? (published ? PUBLISHED_SEEDS : [undefined]))],
+    isExcused: ({ axis, value }) => whole.dryRun && Boolean(published?.isPublished(axis, value)),
+  };
+}
+
+async function carryOut(
+  planned: Planned,
+  whole: Whole & { onProgress: OnProgress },
+  pool: Pool,
+  rows: SharedRows,
+) {
+  const { jobs, out } = planned;
+  await onDisk(out, () => mkdir(out, { recursive: true }));
+  const release = await lockFolder(out);
+  try {
+    const paid = new Map<PlannedJob, Usage>();
+    const count = async (some: PlannedJob[]) => {
+      for (const job of some) paid.set(job, await paidIn(job.out, job.cast));
+    };
+    await count(jobs);
+    const paidBefore = new Map([...paid].map(([job, { cost_usd }]) => [job, cost_usd ?? 0]));
+    const costCap = CostCap.of(whole.maxCost);
+    for (const usage of paid.values()) costCap?.add(usage, undefined);
+
+    const tally = new Tally(jobs, paidBefore, whole.onProgress);
+    const toDo = jobs.filter(({ finished }) => !finished);
+    if (toDo.length < jobs.length)
+      whole.onProgress({
+        kind: "notice",
+        text: `Going on from ${out}: ${jobs.length - toDo.length} of ${jobs.length} are finished.`,
+      });
+    await runAll(toDo, whole, { pool, costCap, rows, tally });
+    await count(toDo);
+    const result = resultOf(planned, tally.endings, totalUsage([...paid.values()]));
+    await writeSealed(join(out, SUMMARY), "sweep", result);
+    return result;
+  } finally {
+    release();
+  }
+}
