@@ -108,6 +108,7 @@ describe("it goes on past", () => {
       ...options,
       ...TEAMS,
       seed: 0,
+      budget: 24,
       task: [gated, options.task],
       method: [broken, "gepa", "mapro"],
     });
@@ -173,7 +174,7 @@ test("a file gives lists and entries with options; each shared option goes where
     join(folder, "grid.yaml"),
     `Tasks:\n  - ${worldFile(5)}\n  - { task: coded.ts, rows: 3, name: "../few" }\n` +
       `topologies: single, independent\nteam_size: [2, 3]\nseeds: [7, 8]\nmodels: [simulated, writer]\n` +
-      `base-url: ${server.url}\nscorer: contains\ntag: "{task};"\nout: results\n`,
+      `base-url: ${server.url}\nscorer: contains\ntag: "coded;"\nout: results\n`,
   );
   const { code, result, stderr } = await teamtune(`sweep ${join(folder, "grid.yaml")}`, {
     seed: 1,

@@ -1,4 +1,9 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { SetupError } from "../base/errors.ts";
+import { isFolder } from "../base/files.ts";
 import { without } from "../base/records.ts";
+import { fold } from "../base/text.ts";
 import { DATA_OPTIONS } from "../data/options.ts";
 import { findOptimizer } from "../optimizers/methods.ts";
 import { PAPER } from "../protocol/grid.ts";
@@ -35,7 +40,7 @@ export async function optionsOfEach(
   const setFor = fitting("set", shared.set);
 
   return all.map((parts) => {
-    const taskOptions = withName(taskOptionsFor(parts), parts.name);
+    const taskOptions = withOwnData(taskOptionsFor(parts), parts.name);
     const options = overlaid({ ...plainFor(parts), taskOptions, set: setFor(parts) }, parts.own);
     // A run takes no settings, not even none.
     if (Object.keys(options.set as Options).length === 0) delete options.set;
@@ -65,11 +70,18 @@ async function partsOf(own: Options): Promise<Parts> {
   return { own, task, name: task?.name ?? code?.name ?? "", takes };
 }
 
-/** So that one `--data rows/{task}` serves every task. */
-function withName(taskOptions: Options, name: string): Options {
-  const named = (value: unknown) =>
-    typeof value === "string" ? value.replaceAll("{task}", () => name) : value;
-  return Object.fromEntries(Object.entries(taskOptions).map(([key, value]) => [key, named(value)]));
+/** One folder of `--data` serves every task that has a file or a folder of its own name in it. */
+function withOwnData(taskOptions: Options, task: string): Options {
+  const { data } = taskOptions;
+  if (typeof data !== "string" || !isFolder(data)) return taskOptions;
+  const own = readdirSync(data).filter((name) => fold(name.replace(/\..*/, "")) === fold(task));
+  if (own.length > 1) {
+    throw new SetupError({
+      problem: `${data} holds several sets of rows for ${task}: ${own.join(", ")}.`,
+      mend: "Keep one there, or give this task its own data in the sweep's file.",
+    });
+  }
+  return { ...taskOptions, data: join(data, ...own) };
 }
 
 /** What a conformant job needs besides the preset, where its rows and its model are the published ones. */

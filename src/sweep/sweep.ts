@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { digest } from "../base/digest.ts";
 import { SetupError } from "../base/errors.ts";
 import { groupBy } from "../base/lists.ts";
-import { notifier, type OnProgress } from "../base/progress.ts";
+import { notifier } from "../base/progress.ts";
 import { picked, without } from "../base/records.ts";
 import { counted, flagOf } from "../base/text.ts";
 import { parseOptions } from "../base/validate.ts";
@@ -15,6 +15,7 @@ import { lockFolder } from "../protocol/store/lock.ts";
 import { onDisk, readSealed, writeSealed } from "../protocol/store/sealed.ts";
 import { configurationsOf, listsOf } from "./grid.ts";
 import { optionsOfEach } from "./job-options.ts";
+import { type OnJobsProgress, withoutRepeats } from "./notices.ts";
 import {
   AXES,
   ONLY_OF_JOBS,
@@ -49,11 +50,8 @@ export async function sweep(given: SweepOptions): Promise<SweepResult | SweepPla
   );
   const shared = without(picked(options, Object.keys(SHARED_FIELDS)), AXES);
 
-  // Every job would say the same things.
-  const { onProgress: told = () => {} } = parsed;
-  const notify = notifier(told);
-  const onProgress: OnProgress = (progress) =>
-    progress.kind === "notice" ? notify(progress.text) : told(progress);
+  const onProgress = withoutRepeats(parsed.onProgress);
+  const notify = notifier(onProgress);
   const out =
     parsed.out ?? join("runs", `sweep-${digest([without(shared, OF_EFFORT), parsed.preset]).slice(0, 8)}`);
   const whole = { ...parsed, onProgress, out };
@@ -102,7 +100,7 @@ async function gridOf(options: Options, shared: Options, whole: Whole): Promise<
 
 async function carryOut(
   planned: Planned,
-  whole: Whole & { onProgress: OnProgress },
+  whole: Whole & { onProgress: OnJobsProgress },
   pool: Pool,
   rows: SharedRows,
 ) {

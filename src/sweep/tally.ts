@@ -1,5 +1,6 @@
 import { sum } from "../base/lists.ts";
 import type { OnProgress, Progress } from "../base/progress.ts";
+import type { OnJobsProgress } from "./notices.ts";
 import type { PlannedJob } from "./plan.ts";
 import type { Ending } from "./schedule.ts";
 
@@ -14,7 +15,7 @@ export class Tally {
     jobs: readonly PlannedJob[],
     /** What each was billed before, in dollars. */
     private readonly paidBefore: ReadonlyMap<PlannedJob, number>,
-    private readonly onProgress: OnProgress,
+    private readonly onProgress: OnJobsProgress,
   ) {
     for (const job of jobs)
       if (job.finished) this.endings.set(job, { status: "completed", ...job.finished, error: null });
@@ -37,7 +38,7 @@ export class Tally {
     let last: Partial<Work> = { paidUsd: this.paidBefore.get(job) };
     this.#counts.running++;
     return (progress) => {
-      if (progress.kind !== "work") return this.onProgress(progress);
+      if (progress.kind !== "work") return this.onProgress(progress, job.name);
       const paidUsd = progress.paidUsd ?? last.paidUsd ?? 0;
       this.#counts.rollouts += progress.done - (progress.phase === last.phase ? (last.done ?? 0) : 0);
       this.#counts.tokens += progress.tokens - (last.tokens ?? 0);
@@ -52,9 +53,8 @@ export class Tally {
     this.#counts.running--;
     this.#counts.done++;
     if (ending.status !== "completed") this.#counts.unfinished++;
-    // Many jobs pause for one cause, which is told once.
-    const subject = ending.status === "paused" ? "A job paused" : `${job.name} failed`;
-    if (ending.error) this.onProgress({ kind: "notice", text: `${subject}: ${ending.error}` });
+    if (ending.error)
+      this.onProgress({ kind: "notice", text: `A job ${ending.status}. ${ending.error}` }, job.name);
     this.#show();
   }
 
