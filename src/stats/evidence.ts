@@ -14,3 +14,8 @@ export interface Evidence {
 export function tidy(value: number): number {
   return Math.round(value * 1e10) / 1e10 + 0;
 }
+
+/** A share in percentage points. */
+export const points = (share: number) => tidy(100 * share);
+
+export const intervalInPoints = ([low, high]: Interval): Interval => [points(low), points(high)];

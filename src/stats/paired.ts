@@ -1,5 +1,5 @@
 import { mean, sum } from "../base/lists.ts";
-import { ALPHA, type Evidence, tidy, Z_95 } from "./evidence.ts";
+import { ALPHA, type Evidence, intervalInPoints, points, tidy, Z_95 } from "./evidence.ts";
 import { permutationTest } from "./permutation-test.ts";
 import { signTest } from "./sign-test.ts";
 
@@ -35,6 +35,18 @@ export function comparePaired(clusters: readonly (readonly number[])[]): Compari
     gain,
     test: exact ? "exact_mcnemar" : "sign_flip",
     detectableGain: detectableGain(clusters.map(mean)),
+  };
+}
+
+/** Under the names that results use. */
+export function reported({ verdict, gain, interval, pValue, test, detectableGain }: Comparison) {
+  return {
+    verdict,
+    delta_pp: points(gain),
+    ci95_pp: intervalInPoints(interval),
+    p_value: pValue,
+    significance_test: test,
+    detectable_gain_pp: detectableGain === null ? null : points(detectableGain),
   };
 }
 

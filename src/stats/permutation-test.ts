@@ -1,6 +1,6 @@
-import { at, range, sum } from "../base/lists.ts";
-import { seededRandom } from "../base/random.ts";
+import { range, sum } from "../base/lists.ts";
 import { ALPHA, type Evidence, tidy } from "./evidence.ts";
+import { fixedDraws } from "./fixed-draws.ts";
 
 /** Up to this many clusters every flip is tried; beyond it, as many are drawn at random. */
 const EXACT_CLUSTERS = 14;
@@ -11,7 +11,7 @@ const EXACT_CLUSTERS = 14;
  * subset means give both the p-value and the interval.
  */
 export function permutationTest(clusters: readonly (readonly number[])[]): Evidence {
-  const means = subsetMeans(clusters).sort((a, b) => a - b);
+  const means = subsetMeans(clusters).sort();
   // The flip that changes nothing counts in both tails.
   const flips = means.length + 1;
   const below = 1 + means.filter((value) => value <= 0).length;
@@ -19,19 +19,31 @@ export function permutationTest(clusters: readonly (readonly number[])[]): Evide
   const rank = Math.ceil((flips * ALPHA) / 2) - 1;
   return {
     pValue: Math.min(1, (2 * Math.min(below, above)) / flips),
-    interval: rank < 1 ? [-1, 1] : [at(means, rank - 1), at(means, -rank)],
+    interval: rank < 1 ? [-1, 1] : [means[rank - 1] as number, means.at(-rank) as number],
   };
 }
 
-function subsetMeans(clusters: readonly (readonly number[])[]): number[] {
-  const random = seededRandom(0);
-  const exact = clusters.length <= EXACT_CLUSTERS;
-  const totals = clusters.map((cluster) => ({ total: sum(cluster), rows: cluster.length }));
+function subsetMeans(clusters: readonly (readonly number[])[]): Float64Array {
+  const totals = Float64Array.from(clusters, sum);
+  const sizes = Uint32Array.from(clusters, ({ length }) => length);
   const means: number[] = [];
-  for (const mask of range(2 ** Math.min(clusters.length, EXACT_CLUSTERS))) {
-    const subset = totals.filter((_, index) => (exact ? (mask >> index) & 1 : random.float() < 0.5));
-    if (subset.length === 0) continue;
-    means.push(tidy(sum(subset.map(({ total }) => total)) / sum(subset.map(({ rows }) => rows))));
+  for (const draws of flipsOf(clusters.length)) {
+    let total = 0;
+    let rows = 0;
+    for (let index = 0; index < draws.length; index++) {
+      // A cluster is in the subset when the top bit of its draw is 0. A branch here is far slower.
+      const isIn = 1 - ((draws[index] as number) >>> 31);
+      total += isIn * (totals[index] as number);
+      rows += isIn * (sizes[index] as number);
+    }
+    if (rows > 0) means.push(tidy(total / rows));
   }
-  return means;
+  return Float64Array.from(means);
+}
+
+function flipsOf(clusters: number): Iterable<Uint32Array> {
+  if (clusters > EXACT_CLUSTERS) return fixedDraws(2 ** EXACT_CLUSTERS, clusters);
+  return range(2 ** clusters).map((mask) =>
+    new Uint32Array(clusters).map((_, index) => (mask >> index) << 31),
+  );
 }

@@ -8,9 +8,13 @@ const BISECTIONS = 30;
 /** The exact McNemar test, for rows that were each won, lost or tied outright. */
 export function signTest(wins: number, losses: number, ties: number): Evidence {
   return {
-    pValue: Math.min(1, 2 * Math.min(chanceOfAtLeast(wins, losses), chanceOfAtLeast(losses, wins))),
+    pValue: mcnemarP(wins, losses),
     interval: [lowerBound(wins, losses, ties), 0 - lowerBound(losses, wins, ties)],
   };
+}
+
+export function mcnemarP(wins: number, losses: number): number {
+  return Math.min(1, 2 * Math.min(chanceOfAtLeast(wins, losses), chanceOfAtLeast(losses, wins)));
 }
 
 /** The chance that a fair coin gives `wins` or more in `wins + losses` tosses. */
