@@ -51,8 +51,8 @@ export function reported({ verdict, gain, interval, pValue, test, detectableGain
 }
 
 /**
- * Flipping knows only the differences that it saw, so when nearly all rows tie its interval is too
- * narrow. Each end moves out to cover changes too rare to have shown, unless that end decides the verdict.
+ * Flipping knows only the differences that it saw, so when most rows tie its interval is too narrow. Unless an
+ * end decides the verdict, a margin for changes too rare to have shown is added to its own, as squares.
  */
 function allowForUnseen({ pValue, interval }: Evidence, clusters: readonly (readonly number[])[]): Evidence {
   const margin = 1 - (ALPHA / 2) ** (1 / clusters.length);
@@ -61,8 +61,8 @@ function allowForUnseen({ pValue, interval }: Evidence, clusters: readonly (read
   return {
     pValue,
     interval: [
-      low > 0 ? low : Math.max(-1, Math.min(low, gain - margin)),
-      high < 0 ? high : Math.min(1, Math.max(high, gain + margin)),
+      low > 0 ? low : Math.max(-1, gain - Math.hypot(gain - low, margin)),
+      high < 0 ? high : Math.min(1, gain + Math.hypot(high - gain, margin)),
     ],
   };
 }
