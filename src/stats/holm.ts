@@ -4,7 +4,7 @@ export function holm(pValues: readonly number[]): number[] {
   let highest = 0;
   for (const [rank, [index, p]] of [...pValues.entries()].sort(([, a], [, b]) => a - b).entries()) {
     highest = Math.max(highest, Math.min(1, (pValues.length - rank) * p));
-    adjusted[index] = Number(highest.toPrecision(12));
+    adjusted[index] = highest;
   }
   return adjusted;
 }
