@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../base/errors.ts";
 import { promptsOf } from "../teams/bundle.ts";
+import type { Evaluation } from "./evaluation.ts";
 import type { JobPlan } from "./job.ts";
 import type { Launch } from "./launch.ts";
 import type { Selection } from "./selection.ts";
@@ -28,10 +29,17 @@ export async function readFinishedJob(folder: string) {
       mend: "Run its optimize command again, with no --phase.",
     });
   }
-  return { folder, manifest, prompts: promptsOf(selection.deployed_bundle), verdict: test.verdict };
+  const prompts = promptsOf(selection.deployed_bundle);
+  return { folder, manifest, selection, test, prompts, verdict: test.verdict };
 }
 
 /** The prompt of each role, as a finished job tested it. They are the seed prompts if nothing beat those. */
 export async function loadPrompts(folder: string): Promise<Record<string, string>> {
   return (await readFinishedJob(folder)).prompts;
+}
+
+/** The records of the test rows, under the seed prompts or the deployed ones. */
+export async function testEvaluation(folder: string, test: TestOutcome, side: "baseline" | "deployed") {
+  const file = join(folder, FILES.evaluations, `${test[`${side}_evaluation_id`]}.json`);
+  return readSealed<Evaluation & { identity: { rows_sha256: string } }>(file);
 }

@@ -50,15 +50,17 @@ export interface PhaseResult {
   out: string;
 }
 
+/** result.json. A stored one may lack `identity` and `scorer_id`. */
+export type StoredResult = ReturnType<typeof extracts> & Bill;
+
 export async function sealResult(
-  { bench, folder }: Job,
+  job: Job,
   optimization: Optimization,
   selection: Selection,
   test: TestOutcome,
 ): Promise<JobResult> {
-  const { cell, cell_id, protocol_conformant, registry_key, source_tables, condition_id } = folder.manifest;
-  const { status, stop_reason, budget, usage, elapsed_seconds, embedder } = optimization;
-  const { schema: _schema, format_version: _version, sha256: _seal, ...tested } = test;
+  const { bench, folder } = job;
+  const { stop_reason, budget, usage } = optimization;
   const phases = {
     optimize: byRole({ by_role: optimization.usage_by_role, judge: usage.judge }, usage),
     validate: byRole(selection.usage),
@@ -77,38 +79,12 @@ export async function sealResult(
     ...bench.account.statement(),
   };
   await writeSealed(folder.file(FILES.result), "job-result", {
-    status: "completed",
-    protocol_conformant,
-    cell,
-    cell_id,
-    optimizer_seed: cell.optimizer_seed,
-    grid_cell: { method: cell.method, ...bench.cell.names },
-    registry_key,
-    source_tables,
-    condition_id,
-    optimization: {
-      status,
-      failure_kind: null,
-      stop_reason,
-      budget,
-      usage,
-      elapsed_seconds,
-      ...(embedder && { embedder }),
-    },
-    selection: {
-      selection_id: selection.selection_id,
-      selected_candidate: selection.selected_candidate,
-      fallback_reason: selection.fallback_reason,
-      baseline_validation_score: selection.baseline_validation_score,
-      incumbent_validation_score: selection.incumbent_validation_score,
-      validation_delta: selection.validation_delta,
-    },
-    test: tested,
+    ...extracts(job, optimization, selection, test),
     ...bill,
   });
   return {
     status: "completed",
-    cell_id,
+    cell_id: folder.manifest.cell_id,
     verdict: test.verdict,
     baseline_mean: test.baseline_mean,
     deployed_mean: test.deployed_mean,
@@ -130,5 +106,49 @@ export async function sealResult(
     ...bill,
     prompts: promptsOf(selection.deployed_bundle),
     out: folder.path,
+  };
+}
+
+/** All that `aggregate` needs, so that result.json can travel alone. */
+function extracts(
+  { bench, folder }: Job,
+  optimization: Optimization,
+  selection: Selection,
+  test: TestOutcome,
+) {
+  const { cell, cell_id, protocol_conformant, registry_key, source_tables, condition_id } = folder.manifest;
+  const { status, stop_reason, budget, usage, elapsed_seconds, embedder } = optimization;
+  const { schema: _schema, format_version: _version, sha256: _seal, ...outcome } = test;
+  const { example_marks: _marks, tuned_on: _tunedOn, ...tested } = outcome;
+  return {
+    status: "completed",
+    protocol_conformant,
+    cell,
+    cell_id,
+    optimizer_seed: cell.optimizer_seed,
+    grid_cell: { method: cell.method, ...bench.cell.names },
+    registry_key,
+    source_tables,
+    condition_id,
+    identity: folder.manifest.identity,
+    scorer_id: folder.manifest.scorer_id,
+    optimization: {
+      status,
+      failure_kind: null,
+      stop_reason,
+      budget,
+      usage,
+      elapsed_seconds,
+      ...(embedder && { embedder }),
+    },
+    selection: {
+      selection_id: selection.selection_id,
+      selected_candidate: selection.selected_candidate,
+      fallback_reason: selection.fallback_reason,
+      baseline_validation_score: selection.baseline_validation_score,
+      incumbent_validation_score: selection.incumbent_validation_score,
+      validation_delta: selection.validation_delta,
+    },
+    test: tested,
   };
 }

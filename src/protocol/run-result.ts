@@ -7,6 +7,7 @@ import { type Transcript, transcriptByTurn } from "../rollout/transcript.ts";
 import { type Interval, tidy } from "../stats/evidence.ts";
 import { wilsonInterval } from "../stats/wilson.ts";
 import { hasFailed, type Mishaps, mishaps, nothingScored } from "./recorder.ts";
+import { marksOf, seedPromptsTunedOn } from "./row-marks.ts";
 import { type Bill, byRole, spendingOf } from "./spending.ts";
 import type { Folder } from "./store/folder.ts";
 import { FILES } from "./store/layout.ts";
@@ -67,6 +68,7 @@ export async function summarize(
     id: rows[index]?.id,
     gold: rows[index]?.gold,
     ...prediction(ending),
+    marks: marksOf(at(rows, index)),
   }));
   await writeLines(folder.file(FILES.predictions), predictions);
   await writeTaskFiles(bench.cell, folder.path, rows, records);
@@ -85,7 +87,11 @@ export async function summarize(
     ...bench.account.statement(),
     error: outage?.message ?? null,
   };
-  await writeSealed(folder.file(FILES.summary), "run-summary", summary);
+  await writeSealed(folder.file(FILES.summary), "run-summary", {
+    ...summary,
+    scorer_id: bench.cell.codeId,
+    tuned_on: await seedPromptsTunedOn(bench.cell),
+  });
   const only = rows.length === 1 ? records[0] : undefined;
   return { ...summary, ...(only && { transcript: transcriptByTurn(only) }), out: folder.path };
 }

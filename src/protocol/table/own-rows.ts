@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { Row } from "../../data/row.ts";
 import type { RolloutRecord } from "../../rollout/record.ts";
 import { transcriptByTurn } from "../../rollout/transcript.ts";
-import type { Evaluation } from "../evaluation.ts";
+import { testEvaluation } from "../finished-job.ts";
 import type { SharedSettings } from "../options.ts";
 import type { Folder } from "../store/folder.ts";
 import { FILES } from "../store/layout.ts";
@@ -53,8 +53,7 @@ export async function rowsOfJob(folder: Folder): Promise<TaskRow[]> {
   const test = await readSealed<TestOutcome>(folder.file(FILES.test));
   const sides = ["baseline", "deployed"] as const;
   const rows = sides.map(async (side) => {
-    const file = folder.file(FILES.evaluations, `${test?.[`${side}_evaluation_id`]}.json`);
-    const evaluation = await readSealed<Evaluation>(file);
+    const evaluation = test && (await testEvaluation(folder.path, test, side));
     return evaluation?.records.flatMap((record) => rowsOf(record, `${side}_`)) ?? [];
   });
   return (await Promise.all(rows)).flat();
