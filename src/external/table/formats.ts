@@ -1,16 +1,11 @@
-import Papa from "papaparse";
+import { csvLine } from "../../base/csv-line.ts";
 import { SetupError } from "../../base/errors.ts";
 import type { TableRow } from "./load.ts";
 
 const COLUMNS = ["run_id", "task", "model", "sample_id", "metric", "prompt", "output", "eval_score"] as const;
-/** What a spreadsheet would run as a formula. Such a cell gets an apostrophe in front. */
-const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
 
 /** As bytes, row by row, since a table can be longer than any string. */
 const lines = (texts: readonly string[]) => Buffer.concat(texts.map((text) => Buffer.from(text)));
-
-const csvLine = (cells: readonly unknown[]) =>
-  `${Papa.unparse([cells], { escapeFormulae: FORMULA, quotes: (cell) => typeof cell === "string" && /[;\t]/.test(cell) })}\r\n`;
 
 const asText = (value: unknown) =>
   typeof value === "string" || value === null ? value : JSON.stringify(value);
