@@ -11,6 +11,8 @@ export type { OptimizeOptions, RunOptions } from "./protocol/options.ts";
 export type { RunResult } from "./protocol/run-result.ts";
 export { defineOptimizer, type Search } from "./protocol/search.ts";
 export type { RolloutRecord } from "./rollout/record.ts";
+export { aggregate } from "./sweep/aggregate/aggregate.ts";
+export { compare } from "./sweep/compare/compare.ts";
 export { numberScoring } from "./tasks/scorers/number.ts";
 export type { Scorer } from "./tasks/scorers/own.ts";
 export { defineTask } from "./tasks/task.ts";

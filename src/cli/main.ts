@@ -3,7 +3,9 @@ import { Command, CommanderError } from "commander";
 import { PausedError, SetupError } from "../base/errors.ts";
 import { DESCRIPTION, VERSION } from "../base/version.ts";
 import { ExternalFault } from "../external/fault.ts";
+import { addAggregateCommand } from "./aggregate.ts";
 import { addCheckCommand } from "./check.ts";
+import { addCompareCommand } from "./compare.ts";
 import { EXIT } from "./exit-codes.ts";
 import { externalExitCode } from "./external/faults.ts";
 import { addInitCommand } from "./init.ts";
@@ -50,6 +52,8 @@ try {
   await addRunCommand(program, interrupt.signal);
   await addPromptsCommand(program, interrupt.signal);
   await addServeCommand(program, interrupt.signal);
+  addAggregateCommand(program, interrupt.signal);
+  addCompareCommand(program, interrupt.signal);
   addTableCommand(program, interrupt.signal);
   addInitCommand(program);
   await addCheckCommand(program, interrupt.signal);
