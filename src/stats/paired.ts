@@ -1,5 +1,5 @@
 import { mean, sum } from "../base/lists.ts";
-import { ALPHA, type Evidence, tidy, Z_95 } from "./evidence.ts";
+import { ALPHA, type Evidence, intervalInPoints, points, tidy, Z_95 } from "./evidence.ts";
 import { permutationTest } from "./permutation-test.ts";
 import { signTest } from "./sign-test.ts";
 
@@ -38,9 +38,21 @@ export function comparePaired(clusters: readonly (readonly number[])[]): Compari
   };
 }
 
+/** Under the names that results use. */
+export function reported({ verdict, gain, interval, pValue, test, detectableGain }: Comparison) {
+  return {
+    verdict,
+    delta_pp: points(gain),
+    ci95_pp: intervalInPoints(interval),
+    p_value: pValue,
+    significance_test: test,
+    detectable_gain_pp: detectableGain === null ? null : points(detectableGain),
+  };
+}
+
 /**
- * Flipping knows only the differences that it saw, so when nearly all rows tie its interval is too
- * narrow. Each end moves out to cover changes too rare to have shown, unless that end decides the verdict.
+ * Flipping knows only the differences that it saw, so when most rows tie its interval is too narrow. Unless an
+ * end decides the verdict, a margin for changes too rare to have shown is added to its own, as squares.
  */
 function allowForUnseen({ pValue, interval }: Evidence, clusters: readonly (readonly number[])[]): Evidence {
   const margin = 1 - (ALPHA / 2) ** (1 / clusters.length);
@@ -49,8 +61,8 @@ function allowForUnseen({ pValue, interval }: Evidence, clusters: readonly (read
   return {
     pValue,
     interval: [
-      low > 0 ? low : Math.max(-1, Math.min(low, gain - margin)),
-      high < 0 ? high : Math.min(1, Math.max(high, gain + margin)),
+      low > 0 ? low : Math.max(-1, gain - Math.hypot(gain - low, margin)),
+      high < 0 ? high : Math.min(1, gain + Math.hypot(high - gain, margin)),
     ],
   };
 }
