@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { PausedError, SetupError } from "../base/errors.ts";
-import { groupBy } from "../base/lists.ts";
 import { fold } from "../base/text.ts";
 import { dryRun, type Plan } from "../protocol/dry-run.ts";
 import type { Cast } from "../protocol/models.ts";
 import { type Kind, storedManifest } from "../protocol/store/manifest.ts";
 import { type Commons, type Workbench, withWorkbench } from "../protocol/workbench.ts";
+import { type Fate, type Fault, fatesOf } from "./faults.ts";
 import { folderOf, type JobNames, labelOf } from "./folders.ts";
 import type { Configuration, Entry } from "./grid.ts";
 import { type Figures, KINDS, type Work } from "./kinds.ts";
@@ -25,10 +25,10 @@ export interface PlannedJob {
   estimate?: Plan["estimate"];
 }
 
-/** A job that cannot start. It is `skipped` if its values do not go together, as a method for teams and a lone agent. */
+/** A job that cannot start. */
 export interface Unplanned {
   name: string;
-  status: "skipped" | "failed" | "paused";
+  status: Fate;
   error: string;
 }
 
@@ -41,8 +41,6 @@ export interface Grid {
   /** A dry run counts the published grid even on a machine that could not run it. */
   isExcused(entry: Entry): boolean;
 }
-
-type Fault = { configuration: Configuration; error: SetupError | PausedError };
 
 /** Builds every job without running it, so that bad input is refused before any job has spent anything. */
 export async function planSweep(
@@ -114,40 +112,21 @@ export async function planSweep(
     };
     await withWorkbench(settings, plan, { pool, shareRows: rows.for(settings) }).catch((error) => {
       if (isPlanned || !(error instanceof SetupError || error instanceof PausedError)) throw error;
-      faults.push({ configuration, error });
+      faults.push({
+        configuration,
+        error,
+        isOfTheWorld: error instanceof PausedError || rows.isOfLoading(error),
+      });
     });
     if (jobs.size > before) configurations++;
   }
 
-  const isMisfit = ({ error }: Fault) => error instanceof SetupError && !rows.isOfLoading(error);
-  const hopeless = hopelessEntries(grid, faults.filter(isMisfit));
-  const refusal =
-    hopeless.find(({ entry }) => !grid.isExcused(entry)) ??
-    (jobs.size === 0 && hopeless.length === 0 && !whole.dryRun && faults[0]);
-  if (refusal) throw refusal.error;
-
-  const isSkipped = (fault: Fault) =>
-    isMisfit(fault) && !hopeless.some(({ entry }) => fault.configuration.includes(entry));
-  const unplanned = faults.flatMap((fault) =>
+  const fates = fatesOf(faults, grid.configurations, grid.isExcused);
+  const unplanned = fates.flatMap(({ configuration, fate, error }) =>
     grid.seeds.map(
-      (seed): Unplanned => ({
-        name: labelOf(fault.configuration, seed),
-        status: isSkipped(fault) ? "skipped" : fault.error instanceof PausedError ? "paused" : "failed",
-        error: fault.error.message,
-      }),
+      (seed): Unplanned => ({ name: labelOf(configuration, seed), status: fate, error: error.message }),
     ),
   );
-  configurations += faults.filter((fault) => !isSkipped(fault)).length;
+  configurations += fates.filter(({ fate }) => fate !== "skipped").length;
   return { configurations, jobs: [...jobs.values()] as PlannedJob[], unplanned };
-}
-
-/** An entry that works in none of its configurations is a mistake, and no misfit. */
-function hopelessEntries(grid: Grid, faults: readonly Fault[]): { entry: Entry; error: Error }[] {
-  const errors = new Map(faults.map(({ configuration, error }) => [configuration, error]));
-  const uses = grid.configurations.flatMap((configuration) =>
-    configuration.map((entry) => ({ entry, error: errors.get(configuration) })),
-  );
-  return [...groupBy(uses, ({ entry }) => entry)].flatMap(([entry, all]) =>
-    all[0]?.error && all.every(({ error }) => error) ? { entry, error: all[0].error } : [],
-  );
 }
