@@ -13,7 +13,7 @@ import { startSlowModel } from "./slow-model.js";
 
 const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const CALLS_EACH = 16;
-const REPLY_MS = 500;
+const REPLY_MS = 1000;
 const ROWS = 2000;
 
 const task = join(scratch, "rows.csv");

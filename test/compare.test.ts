@@ -173,7 +173,7 @@ test("a benchmark's options may give the team other tools, but not score it othe
   const { ran } = await bench(4);
   const withOptions = async (task_options) => {
     const { out } = await ran();
-    reseal(out, "run.json", ({ identity }) => Object.assign(identity, { task_options }));
+    reseal(out, "run.json", ({ identity }) => Object.assign(identity, { task: "apps", task_options }));
     return out;
   };
   const base = await withOptions({ toolOutputChars: 100, maxTestsPerRow: 0 });

@@ -13,6 +13,15 @@ export const count = (least: number) => z.int().min(least);
  */
 export const about = (value: string, description: string) => ({ value, description });
 
+/**
+ * The same, for a task's option under which one reply can get another score, so that `compare` refuses sides that
+ * differ in it. With `values`, only those score unlike the rest.
+ */
+export const aboutScoring = (value: string, description: string, values?: string[]) => ({
+  ...about(value, description),
+  changesScoring: values ?? true,
+});
+
 /** A name or a path; in code, also the thing itself. */
 export const nameOr = <T>() =>
   z.custom<string | T>((value) => ["string", "object", "function"].includes(typeof value) && Boolean(value));

@@ -1,13 +1,16 @@
+import { execFile } from "node:child_process";
 import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { Redis } from "ioredis";
 import { optimize, run } from "teamtune";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ROOT, teamtune } from "../support/command.ts";
 import { contentsOf, readJson, readLines, tempDir, tempFile } from "../support/files.ts";
-import { installProgram, installSandbox } from "../support/sandbox-programs.ts";
+import { freePort } from "../support/free-port.js";
+import { installProgram, installSandbox, standIns } from "../support/sandbox-programs.ts";
 import { startValkey } from "../support/valkey.js";
-import { world, worldModel } from "../support/world.ts";
+import { world, worldFile, worldModel } from "../support/world.ts";
 
 installProgram("valkey-server");
 
@@ -282,4 +285,36 @@ test("with no server at the URL a job pauses, having paid for nothing", async ()
     problem: `The queue at ${queue} is not answering (ECONNREFUSED).`,
   });
   expect(server.requests).toEqual([]);
+});
+
+test("the Slurm example runs the example's sweep, with a stand-in for srun", async () => {
+  const { server, options } = await world();
+  const programs = standIns({
+    srun: 'while [ "$1" != teamtune ]; do shift; done; exec "$@"',
+    teamtune: `exec "${process.execPath}" "${ROOT}dist/cli/main.js" "$@"`,
+  });
+  const slurm = {
+    SLURM_JOB_ID: "1",
+    SLURM_JOB_NUM_NODES: "1",
+    QUEUE_HOST: "127.0.0.1",
+    QUEUE_PORT: await freePort(),
+  };
+  const { stdout, stderr } = await promisify(execFile)(
+    "examples/study/slurm.sh",
+    [
+      ...["examples/study/sweep.yaml", "--task", worldFile(24), "--budget", "30", "--seed", "0,1"],
+      ...["--model", "simulated", "--base-url", server.url, "--out", options.out],
+    ],
+    { cwd: ROOT, env: { ...process.env, ...slurm, PATH: `${programs}:${process.env.PATH}` } },
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    status: "completed",
+    jobs: 8,
+    paid: { model_calls: server.requests.length },
+  });
+  expect(stderr).toMatch(/Stopped, having run [1-9]/);
+  // The workers' calls pass through the one cache, so that no baseline is paid for twice.
+  expect(new Set(server.requests.map(({ headers, ...body }) => JSON.stringify(body))).size).toBe(
+    server.requests.length,
+  );
 });

@@ -18,7 +18,7 @@ export async function compare(baseFolder: string, rivalFolder: string) {
     isPaused ? `The run in ${folder} is paused, so some of its rows have no score yet.` : [],
   );
   const notify = (text: string) => void notices.push(text);
-  requireSameScoring(baseSide, rivalSide, notify);
+  await requireSameScoring(baseSide, rivalSide, notify);
   const { clusters, leftOut } = pairRows(baseSide, rivalSide, notify);
   const pairs = clusters.flat();
 

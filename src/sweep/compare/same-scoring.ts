@@ -1,18 +1,14 @@
 import { SetupError } from "../../base/errors.ts";
 import type { Notify } from "../../base/progress.ts";
 import { picked } from "../../base/records.ts";
+import { benchmarkNames, findTaskCode } from "../../tasks/find.ts";
+import type { TaskDefinition } from "../../tasks/task.ts";
 import { contrasts } from "../results/contrasts.ts";
 import type { Side } from "./side.ts";
 
-/** The benchmarks' options under which the same reply can get another score. The rest choose rows or tools. */
-const SCORING_OPTIONS = [
-  ...["maxTestsPerRow", "testTimeout", "memoryBytes", "testNetwork"],
-  ...["scoring", "toolsearcherScorer", "toolsearcherModel"],
-];
-
 /** Two sides may differ in their team, model, prompts and tools, but not in how a reply is scored. */
-export function requireSameScoring(base: Side, rival: Side, notify: Notify): void {
-  const found = contrasts(scoringOf(base), scoringOf(rival));
+export async function requireSameScoring(base: Side, rival: Side, notify: Notify): Promise<void> {
+  const found = contrasts(await scoringOf(base), await scoringOf(rival));
   if (found.length > 0) {
     throw new SetupError({
       problem: `The scores in ${base.folder} and ${rival.folder} do not compare: ${found.join("; ")}.`,
@@ -31,8 +27,14 @@ export function requireSameScoring(base: Side, rival: Side, notify: Notify): voi
     notify(`The task's options differ: ${others.join("; ")}. Be sure that they score alike.`);
 }
 
-function scoringOf({ identity, scorerId, rows }: Side) {
-  const options = identity.task_options ?? {};
+async function scoringOf({ identity, scorerId, rows }: Side) {
+  // Only a benchmark's options are stored by name.
+  const isBenchmark = identity.task_options && benchmarkNames().includes(identity.task);
+  const task = isBenchmark ? ((await findTaskCode(identity.task))?.value as TaskDefinition) : undefined;
+  const scoring = Object.entries(identity.task_options ?? {}).flatMap(([key, value]) => {
+    const changes = task?.options?.shape[key]?.meta()?.changesScoring;
+    return changes ? [[key, changes === true || changes.includes(value) ? value : "as usual"]] : [];
+  });
   return {
     task: identity.task,
     "scorer or the task's code_id": scorerId,
@@ -40,10 +42,6 @@ function scoringOf({ identity, scorerId, rows }: Side) {
     judge_model: [...rows.values()].some(({ outcome }) => outcome?.wasJudged)
       ? identity.judge_model
       : undefined,
-    task_options: {
-      ...picked(options, SCORING_OPTIONS),
-      // Its other values only say where the tests run.
-      eval: options.eval && (options.eval === "structural" ? "structural" : "tests"),
-    },
+    task_options: Object.fromEntries(scoring),
   };
 }

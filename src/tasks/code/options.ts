@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { about, count } from "../../base/fields.ts";
+import { about, aboutScoring, count } from "../../base/fields.ts";
 import { dataOption } from "../../data/benchmark-files.ts";
 import { sandboxOption } from "../../sandbox/option.ts";
 
@@ -20,13 +20,16 @@ export function codeOptions({ prefix, memoryVariable, testSeconds, maxTests }: D
   return {
     data: dataOption(),
     sandbox: sandboxOption(),
-    maxTestsPerRow: z.int().default(maxTests).meta(about("n", "score on a row's first n tests; 0 takes all")),
+    maxTestsPerRow: z
+      .int()
+      .default(maxTests)
+      .meta(aboutScoring("n", "score on a row's first n tests; 0 takes all")),
     testTimeout: orVariable(z.number().positive().max(3600), "TEST_TIMEOUT_S", testSeconds).meta(
-      about("seconds", "the time for each test"),
+      aboutScoring("seconds", "the time for each test"),
     ),
     memoryBytes: orVariable(count(0), memoryVariable, 2 ** 32)
       .refine((bytes) => bytes === 0 || bytes >= 2 ** 27, "Give at least 134217728 (128 MiB), or 0")
-      .meta(about("n", "a program's memory; 0 lifts the limit")),
+      .meta(aboutScoring("n", "a program's memory; 0 lifts the limit")),
     toolTimeout: orVariable(z.number().positive().max(MOST_TOOL_SECONDS), "TOOL_TIMEOUT_S", 10).meta(
       about("seconds", "the time for python_exec, where the agent names none"),
     ),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { about, text } from "../../../base/fields.ts";
+import { about, aboutScoring, text } from "../../../base/fields.ts";
 import { fold } from "../../../base/text.ts";
 import { sandboxOption } from "../../../sandbox/option.ts";
 
@@ -33,10 +33,10 @@ export const OPTIONS = z.object({
     .transform((name) => SCORER_SYNONYMS.get(fold(name)) ?? fold(name))
     .pipe(z.enum(["official", "keyword", "upstream"], "Give official, keyword or upstream"))
     .prefault(() => variable("TOOLSEARCHER_SCORER") ?? "official")
-    .meta(about("name", "how a search is scored: official, keyword or upstream")),
+    .meta(aboutScoring("name", "how a search is scored: official, keyword or upstream")),
   toolsearcherModel: text()
     .prefault(() => variable("TOOLSEARCHER_MODEL") ?? "sentence-transformers/paraphrase-MiniLM-L3-v2")
-    .meta(about("name", "the ONNX model that embeds a search's keywords, on the Hub or on disk")),
+    .meta(aboutScoring("name", "the ONNX model that embeds a search's keywords, on the Hub or on disk")),
 });
 
 export type Options = z.output<typeof OPTIONS>;

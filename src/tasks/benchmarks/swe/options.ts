@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { about, count, text } from "../../../base/fields.ts";
+import { about, aboutScoring, count, text } from "../../../base/fields.ts";
 import { dataOption } from "../../../data/benchmark-files.ts";
 import { sandboxOption } from "../../../sandbox/option.ts";
 
@@ -32,9 +32,10 @@ export const OPTIONS = z.object({
     .enum(EVALS)
     .default("auto")
     .meta(
-      about(
+      aboutScoring(
         "how",
         "run the tests in docker, podman, apptainer or a local environment; structural only looks for a diff, and none only collects",
+        ["structural"],
       ),
     ),
   skipEval: z.boolean().default(false).describe("the same as --eval none"),
@@ -43,8 +44,11 @@ export const OPTIONS = z.object({
     .positive()
     .max(86_400)
     .default(1800)
-    .meta(about("seconds", "the time for a row's tests")),
-  testNetwork: z.boolean().default(false).describe("let the tests, and so a patch's code, reach the network"),
+    .meta(aboutScoring("seconds", "the time for a row's tests")),
+  testNetwork: z
+    .boolean()
+    .default(false)
+    .meta(aboutScoring("", "let the tests, and so a patch's code, reach the network")),
   sandbox: sandboxOption(),
   shellSandbox: z
     .boolean()

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SetupError } from "../../../base/errors.ts";
-import { about, count } from "../../../base/fields.ts";
+import { about, aboutScoring, count } from "../../../base/fields.ts";
 import { clip, paragraphs } from "../../../base/text.ts";
 import { dataOption } from "../../../data/benchmark-files.ts";
 import { paperSplits } from "../../../data/split-files.ts";
@@ -24,7 +24,9 @@ export default defineTask({
     scoring: z
       .enum(["answer", "paper"])
       .default("answer")
-      .meta(about("rules", "answer, or paper to also pass a row whose last tool result holds the gold")),
+      .meta(
+        aboutScoring("rules", "answer, or paper to also pass a row whose last tool result holds the gold"),
+      ),
     toolOutputChars: count(100)
       .prefault(() => Number(process.env.TOOLHOP_TOOL_RESULT_CHAR_BUDGET || 6000))
       .meta(about("n", "how much of its result a tool returns")),
