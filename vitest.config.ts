@@ -3,6 +3,12 @@ import { defineConfig } from "vitest/config";
 
 const source = (path) => fileURLToPath(new URL(`src/${path}`, import.meta.url));
 
+const FULL = { testTimeout: 600_000, globalSetup: "test/support/install-programs.ts" };
+const WITH_MODELS = [
+  ...["apibank-real-rows", "embedder", "external-python", "llama-server"],
+  ...["local-model", "maspob", "package", "real-rows"],
+].map((name) => `test/full/${name}.test.ts`);
+
 export default defineConfig({
   resolve: { alias: { "teamtune/testing": source("testing/index.ts"), teamtune: source("index.ts") } },
   test: {
@@ -14,16 +20,18 @@ export default defineConfig({
         extends: true,
         test: { name: "quick", include: ["test/*.test.ts"], testTimeout: 120_000, maxWorkers: "100%" },
       },
-      // One file at a time: two embedded models on the same cores slow each other to a crawl.
       {
         extends: true,
         test: {
+          ...FULL,
           name: "full",
           include: ["test/full/*.test.ts"],
-          testTimeout: 600_000,
-          fileParallelism: false,
+          exclude: WITH_MODELS,
+          maxWorkers: "100%",
         },
       },
+      // One file at a time: two embedded models on the same cores slow each other to a crawl.
+      { extends: true, test: { ...FULL, name: "full-models", include: WITH_MODELS, fileParallelism: false } },
     ],
   },
 });

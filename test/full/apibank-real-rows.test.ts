@@ -1,5 +1,5 @@
 import { optimize, run } from "teamtune";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { groupBy } from "../../src/base/lists.ts";
 import { splitRows } from "../../src/data/splits.ts";
 import task from "../../src/tasks/benchmarks/apibank/task.ts";
@@ -8,9 +8,6 @@ import { contentsOf, readJson, readLines, tempDir } from "../support/files.ts";
 import { subtasksFor, TOPOLOGIES } from "../support/golden.ts";
 import { listen } from "../support/listen.ts";
 import { inOrderOn, startModelServer } from "../support/model-server.ts";
-import { installSandbox } from "../support/sandbox-programs.ts";
-
-beforeAll(installSandbox, 600_000);
 
 const REAL = contentsOf(REAL_DATA);
 /** Enough for the tests' own classes, and quicker to copy. */

@@ -1,14 +1,11 @@
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
-import { beforeAll, expect, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { apiBankFolder, called, dialogue, idsFile, LOG_IN, runApiBank, said } from "../support/apibank.ts";
 import { teamtune } from "../support/command.ts";
 import { contentsOf, tempDir, tempFile } from "../support/files.ts";
 import { listen } from "../support/listen.ts";
-import { installSandbox } from "../support/sandbox-programs.ts";
-
-beforeAll(installSandbox, 600_000);
 
 const RIGHT = "[GetUserToken(username='ann', password='pw')]";
 const LEVEL_1 = "lv1-lv2-samples/level-1-given-desc";

@@ -1,14 +1,12 @@
 import fc from "fast-check";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { strip, words } from "../../src/data/python-text.ts";
 import { compareOutput, compareResult } from "../../src/tasks/benchmarks/lcb/compare.ts";
 import { unpackTests } from "../../src/tasks/benchmarks/lcb/packed-tests.ts";
 import { readJsonValue, readLiteralAsJson, toJson } from "../../src/tasks/python/values.ts";
-import { installSandbox, python } from "../support/sandbox-programs.ts";
+import { python } from "../support/sandbox-programs.ts";
 
 // The scorers compare in TypeScript, so that no expected value goes near a program. Python is the judge of that.
-
-beforeAll(installSandbox, 600_000);
 
 /** Python's value of an expression in `x` for each case, or null where it raises. */
 const inPython = (expression, cases) =>

@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { optimize, run } from "teamtune";
-import { beforeAll, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { apps } from "../../src/tasks/benchmarks/apps/problems.ts";
 import { liveCodeBench } from "../../src/tasks/benchmarks/lcb/problems.ts";
 import { LCB_PROGRAMS } from "../support/code-programs.ts";
@@ -10,12 +10,10 @@ import { ROOT, teamtune } from "../support/command.ts";
 import { contentsOf, readJson, readLines, tempDir } from "../support/files.ts";
 import { subtasksFor, TOPOLOGIES } from "../support/golden.ts";
 import { startModelServer } from "../support/model-server.ts";
-import { installSandbox, processesWith, python, standIns } from "../support/sandbox-programs.ts";
+import { processesWith, python, standIns } from "../support/sandbox-programs.ts";
 
 const DATA = join(ROOT, "../shared/data");
 const DOUBLE = "print(2 * int(input()))";
-
-beforeAll(installSandbox, 600_000);
 
 /** Runs a task on a simulated model. */
 async function play(task, script, taskOptions, options = {}) {

@@ -3,15 +3,10 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { parse } from "csv-parse/sync";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { ROOT } from "../support/command.ts";
 import { GENERATES, project } from "../support/external.ts";
-import { installProgram, installSandbox, standIns } from "../support/sandbox-programs.ts";
-
-beforeAll(() => {
-  installSandbox();
-  installProgram("uv");
-}, 600_000);
+import { standIns } from "../support/sandbox-programs.ts";
 
 async function withExample(script) {
   const p = await project({}, script);

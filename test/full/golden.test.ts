@@ -1,11 +1,7 @@
-import { beforeAll } from "vitest";
 import { apiBankFolder, LOG_IN } from "../support/apibank.ts";
 import { appsRow, block, lcbRow, rowsFile } from "../support/code-rows.ts";
 import { cells, golden, scriptedTeam, TOPOLOGIES } from "../support/golden.ts";
-import { installSandbox } from "../support/sandbox-programs.ts";
 import { QUESTION, rowsFile as toolhopFile } from "../support/toolhop.ts";
-
-beforeAll(installSandbox, 600_000);
 
 const script = scriptedTeam(block("print(2 * int(input()))"), ["python_exec", { code: "print(6 * 7)" }]);
 const on = (task, row) => () => ({ task, taskOptions: { data: rowsFile(row) } });

@@ -4,10 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/command.ts";
 import { tempDir } from "../support/files.ts";
-import { installSandbox } from "../support/sandbox-programs.ts";
 
 test("installed from its tarball in an empty folder, what init writes runs on the real embedded model", () => {
-  installSandbox();
   const cwd = tempDir();
   const sh = (program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });
   const tarball = sh("npm", "pack", ROOT, "--ignore-scripts", "--silent").trim().split("\n").at(-1);

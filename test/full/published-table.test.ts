@@ -3,11 +3,9 @@ import { expect, test } from "vitest";
 import { tempDir } from "../support/files.ts";
 import { madeUpModel, writeMadeUpRows } from "../support/made-up-table.js";
 import { startModelServer } from "../support/model-server.ts";
-import { installSandbox } from "../support/sandbox-programs.ts";
 
 // bench/published-table.js runs a whole table.
 test("a part of a published table runs on made-up rows, through to its groups", async () => {
-  installSandbox();
   const server = await startModelServer(await madeUpModel());
   const options = {
     ...{ preset: "paper", table: 6, topology: "single", method: "gepa", budget: 12, splits: "4/3/6" },

@@ -1,9 +1,7 @@
 import fc from "fast-check";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { isEqual, readLiteral } from "../../src/tasks/python/values.ts";
-import { installSandbox, python } from "../support/sandbox-programs.ts";
-
-beforeAll(installSandbox, 600_000);
+import { python } from "../support/sandbox-programs.ts";
 
 /** Python's value of an expression in `x` for each case, or null where it raises. */
 const inPython = (expression, cases) =>

@@ -8,11 +8,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { ROOT, teamtune } from "../support/command.ts";
 import { contentsOf, readJson, readLines, tempDir, tempFile } from "../support/files.ts";
 import { freePort } from "../support/free-port.js";
-import { installProgram, installSandbox, standIns } from "../support/sandbox-programs.ts";
+import { standIns } from "../support/sandbox-programs.ts";
 import { startValkey } from "../support/valkey.js";
 import { world, worldFile, worldModel } from "../support/world.ts";
-
-installProgram("valkey-server");
 
 const JOB = { topology: "sequential", teamSize: 2, budget: 60 };
 const until = (holds) => vi.waitUntil(holds, { timeout: 60_000, interval: 20 });
@@ -263,7 +261,6 @@ test("a worker that is told to stop finishes the rollouts that it has", async ()
 });
 
 test("a benchmark's code runs in the worker's sandbox, under a framework", async () => {
-  installSandbox();
   const { options } = await world(1, () => "```python\nprint(2 * int(input()))\n```");
   const tests = JSON.stringify({ inputs: ["2\n", "5\n"], outputs: ["4\n", "10\n"] });
   const row = { problem_id: 1, question: "Double it.", difficulty: "introductory", input_output: tests };

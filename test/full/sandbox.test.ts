@@ -8,12 +8,10 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openSandbox } from "../../src/sandbox/sandbox.ts";
 import { tempDir, tempFile } from "../support/files.ts";
-import { installSandbox, processesWith, python, standIns } from "../support/sandbox-programs.ts";
+import { processesWith, python, standIns } from "../support/sandbox-programs.ts";
 
 const MIB = 2 ** 20;
 const NEVER = new AbortController().signal;
-
-beforeAll(installSandbox, 600_000);
 
 async function opened(name) {
   const sandbox = await openSandbox(name, { signal: NEVER });

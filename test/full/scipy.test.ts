@@ -7,7 +7,6 @@ import { bootstrapInterval } from "../../src/stats/bootstrap.ts";
 import { permutationTest } from "../../src/stats/permutation-test.ts";
 import { mcnemarP, signTest } from "../../src/stats/sign-test.ts";
 import { wilsonInterval } from "../../src/stats/wilson.ts";
-import { installProgram } from "../support/sandbox-programs.ts";
 
 const PROGRAM = `
 import json, sys
@@ -62,7 +61,6 @@ const bootstraps = [2, 3, 5].map((count) => seedsOf(count, 50));
 let scipy;
 
 beforeAll(() => {
-  installProgram("uv");
   const input = JSON.stringify({
     outright,
     group: groups.map(({ seeds, inputs }) => [

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { optimize } from "teamtune";
-import { beforeAll, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { range } from "../../src/base/lists.ts";
 import { ROOT, teamtune } from "../support/command.ts";
 import { isolateHub, startDataHub } from "../support/data-hub.ts";
@@ -8,10 +8,8 @@ import { readJson, tempDir, tempFile } from "../support/files.ts";
 import { REPORTS, subtasksFor, TOPOLOGIES } from "../support/golden.ts";
 import { inOrderOn, startModelServer } from "../support/model-server.ts";
 import { inTurn } from "../support/one-row.ts";
-import { installSandbox, python } from "../support/sandbox-programs.ts";
+import { python } from "../support/sandbox-programs.ts";
 import { QUESTION, question, rowsFile, runToolhop } from "../support/toolhop.ts";
-
-beforeAll(installSandbox, 600_000);
 
 const tagged = (answer) => `<answer>${answer}</answer>`;
 const LOOK_UP = { toolCalls: [["birth_year", { name: "Ada" }]] };

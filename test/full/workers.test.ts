@@ -10,10 +10,9 @@ import { ROOT, teamtune } from "../support/command.ts";
 import { readJson, tempDir } from "../support/files.ts";
 import { inOrderOn, startModelServer } from "../support/model-server.ts";
 import { priceModel, priceTask, testPair } from "../support/pairs.ts";
-import { installProgram, processesWith } from "../support/sandbox-programs.ts";
+import { processesWith } from "../support/sandbox-programs.ts";
 import { world, worldModel } from "../support/world.ts";
 
-installProgram("uv");
 // Each test has a cache of its own, but the environments are set up once.
 const ENVIRONMENTS = join(cacheDir(), "frameworks");
 mkdirSync(ENVIRONMENTS, { recursive: true });

@@ -1,23 +1,7 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { cacheDir } from "../../src/base/cache-dir.ts";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { tempDir } from "./files.ts";
-
-/** Puts a program on PATH: the machine's own, or else conda-forge's, installed once into the cache. */
-export function installProgram(program, spec = program, folder = spec) {
-  if (spawnSync(program, ["--version"]).status === 0) return;
-  const prefix = join(cacheDir(), folder);
-  const channel = ["--override-channels", "--channel", "conda-forge"];
-  if (!existsSync(join(prefix, "bin", program)))
-    execFileSync("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, spec]);
-  process.env.PATH = `${join(prefix, "bin")}${delimiter}${process.env.PATH}`;
-}
-
-export function installSandbox() {
-  installProgram("bwrap", "bubblewrap");
-  installProgram("python3", "python=3.11", "python");
-}
 
 export const python = (program, input) =>
   execFileSync("python3", ["-c", program], { input, encoding: "utf8", maxBuffer: 1e8 }).trim();

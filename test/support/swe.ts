@@ -2,11 +2,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tempFile } from "./files.ts";
-import { installSandbox, python } from "./sandbox-programs.ts";
+import { python } from "./sandbox-programs.ts";
 
 /** Also puts Python itself on PATH, since every run starts it and a shim is slow. */
 export function installForSwe() {
-  installSandbox();
   process.env.PATH = `${dirname(python("import sys; print(sys.executable)"))}:${process.env.PATH}`;
 }
 
