@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { defineOptimizer, optimize, sweep } from "teamtune";
+import { aggregate, defineOptimizer, optimize, sweep } from "teamtune";
 import { describe, expect, test, vi } from "vitest";
 import { teamtune } from "./support/command.ts";
 import { contentsOf, readJson, tempDir, tempFile } from "./support/files.ts";
@@ -60,7 +60,7 @@ test("killed, it goes on to the same end; and a longer list adds only the new jo
   expect(server.requests.length).toBeLessThan(calls * 1.3);
 
   const before = contentsOf(join(options.out, "world"));
-  const grown = await teamtune("sweep", { ...flags, seeds: "0,1,2" }, { terminal: true });
+  const grown = await teamtune("sweep", { ...flags, seeds: "0-2" }, { terminal: true });
   expect(grown.stderr).toContain("4 of 6 are finished");
   expect(grown.stdout).toMatch(/world\/single\/simulated\/gepa\/seed-2 +\d+\.\d% to \d+\.\d%/);
   expect(contentsOf(join(options.out, "world"))).toMatchObject(before);
@@ -144,6 +144,7 @@ test.each([
     "would share the folder world/single/simulated/gepa/seed-0",
   ],
   [{ model: [{ model: "simulated", maxCost: 1 }] }, "--max-cost cannot be set for one entry of --model"],
+  [{ method: "gepa", limit: 5 }, "--limit is for runs"],
   [{ table: 3 }, "Add --preset paper"],
   [{ preset: "paper", table: 4, topology: "single" }, "no such configuration in table 4"],
   [{ seed: Array(400).fill(0), teamSize: Array(400).fill(2) }, "100,000 jobs at most"],
@@ -172,7 +173,7 @@ test("a file gives lists and entries with options; each shared option goes where
   );
   writeFileSync(
     join(folder, "grid.yaml"),
-    `Tasks:\n  - ${worldFile(5)}\n  - { task: coded.ts, rows: 3, name: "../few" }\n` +
+    `Tasks:\n  - ${worldFile(5)}\n  - { task: coded.ts, rows: 3, Name: "../few" }\n` +
       `topologies: single, independent\nteam_size: [2, 3]\nseeds: [7, 8]\nmodels: [simulated, writer]\n` +
       `base-url: ${server.url}\nscorer: contains\ntag: "coded;"\nout: results\n`,
   );
@@ -188,6 +189,34 @@ test("a file gives lists and entries with options; each shared option goes where
   );
   expect(result.results.map(({ n }) => n)).toEqual([5, 5, 5, 3, 3, 3]);
   expect(contentsOf(folder)["loads.txt"]).toMatch(/^(coded;){1,2}$/);
+});
+
+test("entries with names are groups of their own in aggregate", async () => {
+  const { options } = await world(24);
+  const method = ["gepa", { method: "gepa", name: "long", budget: 30 }];
+  await sweep({ ...options, method, budget: 20, seed: [0, 1] });
+  expect((await aggregate(options.out, { includeNonconformant: true })).cells).toMatchObject([
+    {
+      variant: null,
+      status: "complete",
+      mean_charged_rollouts: expect.toSatisfy((charged) => charged <= 20),
+    },
+    {
+      variant: "long",
+      status: "complete",
+      mean_charged_rollouts: expect.toSatisfy((charged) => charged > 20),
+    },
+  ]);
+});
+
+test.each([
+  ["--budget 100,200", "", "--budget takes one value"],
+  ["", "team: [a.yaml, b.yaml]", "topology: [{ name: first, team: ... }"],
+  ["", "method: [{ gepa: { budget: 100 } }]", "Write it as { method: ..., other keys }"],
+  ["--seed 0,1 other.yaml", "", "other.yaml was not read"],
+])("a mistake in how lists are written is named: %s%s", async (flags, text, cause) => {
+  const { code, stderr } = await teamtune(`sweep ${tempFile("grid.yaml", text)} ${flags}`.trim());
+  expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
 });
 
 test("a dry run counts a shared baseline once, and finished jobs not at all", async () => {

@@ -17,5 +17,5 @@ services:
     deploy: { replicas: 4 }
     depends_on: [valkey]
     restart: unless-stopped
-    # A worker that is told to stop finishes its rollouts first.
+    # A worker that is told to stop waits for its calls in flight.
     stop_grace_period: 5m

@@ -26,5 +26,5 @@ export function addWorkerCommand(program: Command, stop: AbortSignal): void {
 }
 
 function inWords({ name, queue, concurrency }: Working): string {
-  return `${name} takes up to ${counted(concurrency, "rollout")} at a time from ${queue}. Ctrl-C stops it, once those are finished.`;
+  return `${name} takes up to ${counted(concurrency, "rollout")} at a time from ${queue}. Ctrl-C stops it, and nothing is lost.`;
 }

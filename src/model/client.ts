@@ -46,6 +46,7 @@ export interface ClientOptions {
 }
 
 export interface Client {
+  pool: Pool;
   model(address: ModelAddress): Model;
   embedder(address: ModelAddress): Embedder;
   /** A model's `complete` for a rollout that runs elsewhere. The cache, the limit, the cap and the bill stay here. */
@@ -189,6 +190,7 @@ export function createClient(options: ClientOptions): Client {
   }, canonicalJson);
 
   return {
+    pool,
     model: (address) => chat(address).self,
     embedder,
     relay: (address, request, courier) => chat(address).relay(request, courier),

@@ -17,10 +17,10 @@ export function openPool(settings: { concurrency: number; cache: boolean }, noti
   const embedded = new Map<string, Promise<Pick<Endpoint, "close">>>();
   let demand = 0;
 
-  async function counted<Reply>(buy: () => Promise<Reply>): Promise<Reply> {
+  async function awaiting<Result>(work: () => Promise<Result>): Promise<Result> {
     demand++;
     try {
-      return await buy();
+      return await work();
     } finally {
       demand--;
     }
@@ -29,8 +29,9 @@ export function openPool(settings: { concurrency: number; cache: boolean }, noti
   return {
     cache,
     limit: pLimit(concurrency),
-    /** The calls that are in flight, or wait for their turn. */
+    /** The calls that are in flight or wait for their turn, and whatever else was put under `awaiting`. */
     demand: () => demand,
+    awaiting,
 
     laneOf: memoized(
       // A cost cap knows a model by its price object, so all clients must hold the same one.
@@ -43,12 +44,12 @@ export function openPool(settings: { concurrency: number; cache: boolean }, noti
 
     /** From the cache, or from whoever is buying the same reply just now, or else bought. */
     async replyTo<Reply>(key: string, buy: () => Promise<Reply>): Promise<Reply> {
-      if (cache === NO_CACHE) return counted(buy);
+      if (cache === NO_CACHE) return awaiting(buy);
       // Another's failure may be its own, so it is not passed on.
       while (purchases.has(key)) await purchases.get(key)?.catch(() => {});
       const known = cache.get<Reply>(key);
       if (known) return known;
-      const purchase = counted(buy)
+      const purchase = awaiting(buy)
         .then((reply) => {
           cache.set(key, reply);
           return reply;

@@ -35,6 +35,10 @@ export function checkSetUp(settings: JobSettings, method: Method): Promise<Findi
     const speakers = bench.all.filter((one) => one !== bench.embedder);
     for (const address of new Map(speakers.map((one) => [canonicalJson(one), one])).values())
       findings.push(...(await checkModel(address, bench.client.model)));
+    if (settings.queue !== undefined) {
+      const detail = "it answers, but only a rollout can try a worker and its sandbox";
+      findings.push({ subject: "queue", confirmed: false, detail });
+    }
     if (method.optimizer.embeds) findings.push(...(await checkEmbedder(bench)));
     return findings;
   });

@@ -127,6 +127,7 @@ function extracts(
     cell_id,
     optimizer_seed: cell.optimizer_seed,
     grid_cell: { method: cell.method, ...bench.cell.names },
+    variant: folder.manifest.variant,
     registry_key,
     source_tables,
     condition_id,

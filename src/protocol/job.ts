@@ -29,7 +29,7 @@ export interface JobPlan {
 /** A job at work in its folder. It holds no test row: those are released only by a selection. */
 export interface Job {
   bench: Workbench;
-  folder: Folder<JobPlan["manifest"]>;
+  folder: Folder<JobPlan["manifest"] & { variant?: string }>;
   seeds: Seeds;
   train: Row[];
   validation: Row[];

@@ -1,5 +1,5 @@
 import { SetupError } from "../base/errors.ts";
-import { findModels, isPlacedByName, type ModelAddress, type Models } from "../model/address.ts";
+import { findModels, type ModelAddress, type Models } from "../model/address.ts";
 import { loadRegistry, type Registry } from "../model/registry.ts";
 import type { TeamPlan } from "../teams/team.ts";
 import type { JobSettings, SharedSettings } from "./options.ts";
@@ -18,8 +18,6 @@ export interface Cast {
   all: ModelAddress[];
   /** Every variable that may hold the key of a model, used or not. */
   keyVariables: string[];
-  /** Whether the task model's name says where it is. */
-  isPlacedByName: boolean;
 }
 
 export async function castModels(settings: ModelSettings, { roles }: TeamPlan): Promise<Cast> {
@@ -48,7 +46,6 @@ export async function castModels(settings: ModelSettings, { roles }: TeamPlan): 
     ofTeam: roles.map(({ name }) => roleModels.get(name) ?? models.task),
     all,
     keyVariables: keyVariablesOf(registry),
-    isPlacedByName: isPlacedByName(registry, models.task.asTyped),
   };
 }
 

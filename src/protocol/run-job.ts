@@ -34,7 +34,11 @@ export function runJob(
     const { cell } = plan.manifest;
     const out = settings.out ?? (await defaultFolder(`${cell.task}-${cell.method}`, "job", plan.manifest));
     requireSeedsSafe(bench.cell.seedFiles, out);
-    const manifest = { ...plan.manifest, launch: launchOf(settings, bench.cell, out) };
+    const manifest = {
+      ...plan.manifest,
+      launch: launchOf(settings, bench.cell, out),
+      variant: commons?.variant,
+    };
     const addToTable = await reserveEntry(settings, bench, out);
     return inFolder(out, "job", manifest, bench.meter.notify, async (folder) => {
       await bench.account.open(folder, bench.cell.facts);

@@ -46,6 +46,10 @@ export interface Workbench extends Cast {
 export interface Commons extends Pick<ClientOptions, "pool" | "onSideCall">, Pick<CellChoice, "shareRows"> {
   /** It has been told what every folder under it spent before. */
   costCap?: CostCap;
+  /** In place of the models that the settings name. */
+  cast?: Cast;
+  /** What the sweep calls this job's entries, which tells it from others with the same method and cell. */
+  variant?: string;
 }
 
 export function withWorkbench<Result>(
@@ -67,7 +71,7 @@ async function withModels<Result>(
   const meter = new Meter(settings.onProgress);
   const { onProgress } = meter;
   const team = await teamOf(kit, settings);
-  const cast = await castModels(settings, team);
+  const cast = commons?.cast ?? (await castModels(settings, team));
   const { models, roleModels } = cast;
   const account = new Account(
     meter,

@@ -29,6 +29,8 @@ export function folderOf(names: JobNames, model: string, configuration: Configur
 
 /** For a job that could not be planned, and so has only what was typed. */
 export function labelOf(configuration: Configuration, seed: unknown): string {
-  const words = configuration.map(({ name, value }) => name ?? (value as { name?: string })?.name ?? value);
+  const words = configuration.flatMap(
+    ({ name, value }) => name ?? (value as { name?: string })?.name ?? value ?? [],
+  );
   return [...words, `seed-${seed ?? 0}`].join(" ");
 }

@@ -20,6 +20,8 @@ export interface PlannedJob {
   cast: Pick<Cast, "all">;
   /** The same for jobs that call the same models at the same places. */
   endpoints: string;
+  /** The names that its entries were given. */
+  variant?: string;
   finished?: Figures;
   /** Only in a dry run, of a job that is not finished. */
   estimate?: Plan["estimate"];
@@ -89,6 +91,7 @@ export async function planSweep(
       work,
       cast: { all: bench.all },
       endpoints,
+      variant: configuration.flatMap((entry) => entry.name ?? []).join(" ") || undefined,
       finished,
       estimate,
     });

@@ -32,7 +32,7 @@ export async function runAll(
     const earlier = outages.get(job.endpoints) ?? [];
     const hopeless = commons.costCap?.pause?.message ?? earlier[OUTAGES_BEFORE_GIVING_UP - 1];
     if (hopeless) return { status: "paused", error: hopeless };
-    const lent = { ...commons, shareRows: rows.for(job.work.settings) };
+    const lent = { ...commons, variant: job.variant, shareRows: rows.for(job.work.settings) };
     const ending = await job.work.perform({ out: job.out, onProgress }, lent).then(
       ({ figures, pause = null }): Ending => ({
         status: pause ? "paused" : "completed",

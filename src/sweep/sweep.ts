@@ -19,6 +19,7 @@ import { type OnJobsProgress, withoutRepeats } from "./notices.ts";
 import {
   AXES,
   ONLY_OF_JOBS,
+  ONLY_OF_RUNS,
   type Options,
   SHARED_FIELDS,
   type SweepOptions,
@@ -52,8 +53,8 @@ export async function sweep(given: SweepOptions): Promise<SweepResult | SweepPla
 
   const onProgress = withoutRepeats(parsed.onProgress);
   const notify = notifier(onProgress);
-  const out =
-    parsed.out ?? join("runs", `sweep-${digest([without(shared, OF_EFFORT), parsed.preset]).slice(0, 8)}`);
+  const subject = [without(shared, OF_EFFORT), picked(options, ["task", "model", "preset"])];
+  const out = parsed.out ?? join("runs", `sweep-${digest(subject).slice(0, 8)}`);
   const whole = { ...parsed, onProgress, out };
 
   const grid = await gridOf(options, shared, whole);
@@ -88,6 +89,13 @@ async function gridOf(options: Options, shared: Options, whole: Whole): Promise<
     published && ((model) => published.isPublished("model", model)),
   );
   const searches = each.some((one) => ONLY_OF_JOBS.some((key) => key in one));
+  const ofRuns = searches && ONLY_OF_RUNS.find((key) => each.some((one) => key in one));
+  if (ofRuns) {
+    throw new SetupError({
+      problem: `${flagOf(ofRuns)} is for runs, and this sweep does jobs.`,
+      mend: "Leave it out. --splits sets the rows of a job.",
+    });
+  }
   const ofTheWhole = without(whole, ["table", "jobs", "out"]);
   return {
     kind: searches ? "job" : "run",

@@ -3,14 +3,14 @@ import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "no
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Redis } from "ioredis";
-import { optimize, run } from "teamtune";
+import { optimize, run, sweep } from "teamtune";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ROOT, teamtune } from "../support/command.ts";
 import { contentsOf, readJson, readLines, tempDir, tempFile } from "../support/files.ts";
 import { freePort } from "../support/free-port.js";
 import { standIns } from "../support/sandbox-programs.ts";
 import { startValkey } from "../support/valkey.js";
-import { world, worldFile, worldModel } from "../support/world.ts";
+import { goldOf, numbersIn, world, worldFile, worldModel } from "../support/world.ts";
 
 const JOB = { topology: "sequential", teamSize: 2, budget: 60 };
 const until = (holds) => vi.waitUntil(holds, { timeout: 60_000, interval: 20 });
@@ -226,38 +226,98 @@ test("a worker with other task code, rows or version refuses, and one with the s
 
 test("a worker whose endpoint is down gives its rows to the others, and with none left the run pauses", async () => {
   const { server, options } = await world(6);
-  const down = await world(1, () => ({ status: 503 }));
   const { url: queue } = await valkey();
-  await worker(queue, { baseUrl: down.server.url });
+  server.script = (request) => {
+    if (keyOf(request) === "cut-off") return { status: 503 };
+    const tooLong = {
+      status: 400,
+      body: { error: { code: "context_length_exceeded", message: "Too long." } },
+    };
+    return request.user.includes("question-2;") ? tooLong : worldModel(request);
+  };
+  await worker(queue, {}, { env: { OPENAI_API_KEY: "cut-off" } });
   const flags = { ...options, queue, retries: 0 };
-  const paused = await run(flags);
-  expect(paused).toMatchObject({
+  expect(await run(flags)).toMatchObject({
     status: "paused",
     mean: null,
-    error: expect.stringContaining(down.server.url),
+    error: expect.stringContaining(server.url),
   });
 
   await worker(queue);
-  server.script = (request) =>
-    request.user.includes("question-2;")
-      ? { status: 400, body: { error: { code: "context_length_exceeded", message: "Too long." } } }
-      : worldModel(request);
   expect(await run(flags)).toMatchObject({ status: "completed", failed: 0, mishaps: { refused: 1 } });
 });
 
-test("a worker that is told to stop finishes the rollouts that it has", async () => {
-  const { server, options } = await world(4);
+test("a worker that is told to stop gives no score from then on, and loses no reply", async () => {
+  const { server, options } = await world(4, ({ user }) => `Answer: ${goldOf(numbersIn(user)[0])}`);
   const { url: queue } = await valkey();
-  const leaving = await worker(queue);
-  server.script = (request) => {
-    if (server.requests.length === 4) leaving.kill("SIGTERM");
-    return { ...worldModel(request), delayMs: 500 };
+  // As a scorer does whose own program dies of the same Ctrl-C. One row's never ends.
+  const scorer = tempFile(
+    "scorer.js",
+    `export default ({ input }) => !process.env.LEAVES ? 1 : new Promise((resolve) => {
+      process.once("SIGINT", () => input !== "question-1;" && resolve(0));
+      process.stderr.write("scoring;");
+    });`,
+  );
+  const leaving = await worker(queue, {}, { env: { LEAVES: "1" } });
+  const script = server.script;
+  server.script = async (request) => {
+    if (request.user.includes("question-4;"))
+      await until(() => leaving.stderr().includes("Giving back 4 rollouts"));
+    return script(request);
   };
-  expect(await run({ ...options, ...{ topology: "sequential", teamSize: 2 }, queue })).toMatchObject({
-    failed: 0,
+  const running = run({ ...options, scorer, queue });
+  await until(() => leaving.stderr() === "scoring;".repeat(3) && server.requests.length === 4);
+  leaving.kill("SIGINT");
+  await worker(queue);
+  expect(await running).toMatchObject({ mean: 1, failed: 0, paid: { model_calls: 4 } });
+  expect(await leaving.ended).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("having run 0 rollouts"),
   });
-  expect(await leaving.ended).toMatchObject({ code: 0, stderr: "Stopped, having run 4 rollouts.\n" });
-  expect(server.requests).toHaveLength(8);
+  expect(server.requests).toHaveLength(4);
+});
+
+test("each role's calls go where the job would send them, whatever the worker's own folder and variables say", async () => {
+  const [{ server, options }, other, wrong] = [await world(4), await world(1), await world(1)];
+  const { url: queue } = await valkey();
+  const projectAt = (url) => {
+    const cwd = tempDir();
+    const roles = { one: { job: "Think.", model: "named" }, two: { job: "Answer.", model: "simulated" } };
+    writeFileSync(join(cwd, "team.yaml"), JSON.stringify({ topology: "sequential", roles }));
+    writeFileSync(join(cwd, "models.yaml"), `models: { named: { id: writer, url: "${url}" } }`);
+    return cwd;
+  };
+  await worker(queue, {}, { cwd: projectAt(wrong.server.url), env: { OPENAI_BASE_URL: wrong.server.url } });
+  const { code, stderr } = await teamtune(
+    "run",
+    { task: options.task, team: "team.yaml", models: "models.yaml", queue },
+    { cwd: projectAt(other.server.url), env: { OPENAI_BASE_URL: server.url } },
+  );
+  expect(code, stderr).toBe(0);
+  const modelsAt = ({ requests }) => requests.map(({ model }) => model);
+  expect([server, other.server, wrong.server].map(modelsAt)).toEqual([
+    Array(4).fill("simulated"),
+    Array(4).fill("writer"),
+    [],
+  ]);
+});
+
+test("a sweep that waits for a worker starts no more jobs than would fill its limit", async () => {
+  const { options } = await world(8);
+  const { url: queue } = await valkey();
+  const shown = [];
+  const seed = Array.from({ length: 12 }, (_, index) => index);
+  const sweeping = sweep({
+    ...options,
+    seed,
+    queue,
+    concurrency: 8,
+    onProgress: (progress) => shown.push(progress),
+  });
+  await until(() => shown.some(({ text }) => text?.startsWith("Waiting for a worker")));
+  expect(shown.findLast(({ kind }) => kind === "sweep").running).toBeLessThan(5);
+  await worker(queue);
+  expect(await sweeping).toMatchObject({ status: "completed", paid: { model_calls: 96 } });
 });
 
 test("a benchmark's code runs in the worker's sandbox, under a framework", async () => {

@@ -6,14 +6,14 @@ import { rollout } from "../../rollout/rollout.ts";
 import { rowsDigest } from "../scored-rows.ts";
 import type { WorkerBench } from "./benches.ts";
 import type { Line } from "./line.ts";
-import type { Assignment, Call, JobOffer, WorkerOffer } from "./offers.ts";
+import type { Assignment, Call, JobOffer, Outcome, WorkerOffer } from "./offers.ts";
 
 /** Runs one rollout on a worker. Its calls ask the job first, and are sent from here. */
 export async function carryOut(
   { order, use, lineup, row: wanted, seed }: Assignment,
   bench: WorkerBench,
   line: Line<WorkerOffer, JobOffer>,
-): ReturnType<WorkerOffer["rollout"]> {
+): Promise<Outcome> {
   const row = rowOf(wanted, bench);
   bench.checked ??= bench.preflight([row]);
   await bench.checked;

@@ -8,7 +8,7 @@ import type { TaskDefinition } from "../../tasks/task.ts";
 import { RunSchema, type SharedSettings } from "../options.ts";
 import { type Commons, type Workbench, withWorkbench } from "../workbench.ts";
 import type { JobOffer } from "./offers.ts";
-import { located, type Order, requireSameBuild, requireSameCell } from "./order.ts";
+import { castOf, located, type Order, requireSameBuild, requireSameCell } from "./order.ts";
 
 /** A job may spend this long on a reflection, and then need its cell again. */
 const KEPT_IDLE_MS = 120_000;
@@ -16,7 +16,7 @@ const KEPT_IDLE_MS = 120_000;
 const MOST_IDLE = 8;
 
 /** What a worker sets for itself, whatever a job asks. */
-export type OwnSettings = Pick<SharedSettings, "baseUrl" | "models" | "concurrency" | "onProgress"> & {
+export type OwnSettings = Pick<SharedSettings, "concurrency" | "onProgress"> & {
   sandbox?: string;
 };
 
@@ -38,11 +38,10 @@ interface Entry {
 /** A worker's cells. Each is built once, for all the rollouts of all the jobs that order it. */
 export function openBenches({ sandbox, ...own }: OwnSettings, pool: Commons["pool"]) {
   const entries = new Map<string, Entry>();
-  const open = new Set<Promise<unknown>>();
+  const open = new Map<Promise<unknown>, () => void>();
 
   async function settingsFor(order: Order) {
-    const given = Object.entries(own).filter(([, value]) => value !== undefined);
-    const options = { ...located(order.options), ...Object.fromEntries(given) };
+    const options: Record<string, unknown> = { ...located(order.options), ...own };
     const task = (await findTaskCode(String(options.task)))?.value as TaskDefinition | undefined;
     const taskOptions = {
       ...located(order.taskOptions),
@@ -64,12 +63,16 @@ export function openBenches({ sandbox, ...own }: OwnSettings, pool: Commons["poo
         resolve({ ...built, rowsById, sideCalls });
         return released;
       }
-      const commons: Commons = { pool, onSideCall: (model, usage) => sideCalls.push({ model, usage }) };
+      const commons: Commons = {
+        pool,
+        cast: castOf(order),
+        onSideCall: (model, usage) => sideCalls.push({ model, usage }),
+      };
       const life = settingsFor(order)
         .then((settings) => withWorkbench(settings, lend, commons))
         .catch(reject)
         .finally(() => open.delete(life));
-      open.add(life);
+      open.set(life, release);
     });
     return { bench, users: 0, release };
   }
@@ -107,8 +110,10 @@ export function openBenches({ sandbox, ...own }: OwnSettings, pool: Commons["poo
     },
 
     async close(): Promise<void> {
+      // One may still be in use, by a rollout that never returned.
+      for (const release of open.values()) release();
       for (const entry of entries) retire(...entry);
-      await Promise.all(open);
+      await Promise.all(open.keys());
     },
   };
 }

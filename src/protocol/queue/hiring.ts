@@ -9,6 +9,7 @@ import { queueIsDown, TICKETS, type Ticket } from "./valkey.ts";
 
 /** In ticks: every worker has been heard by the first, and one that has been silent for the second is gone. */
 const ROLL_CALL = { taken: 2, missed: 5 };
+const TICKS_TO_A_REPOST = 3;
 const OUTAGE_SECONDS = { told: 2, borne: 120 };
 /** A worker that is turned away waits, or it would use up tickets as fast as they are made. */
 const REST_MS = 250;
@@ -53,7 +54,7 @@ export async function openHiring(url: string, signal: AbortSignal, onProgress: O
       ticks++;
       for (const [id, heard] of lastHeard) if (ticks - heard > ROLL_CALL.missed) lastHeard.delete(id);
       // Valkey may have restarted empty. BullMQ ignores a ticket that it still has.
-      post([...tickets]);
+      if (ticks % TICKS_TO_A_REPOST === 0) post([...tickets]);
       review();
     },
     onOutage(seconds) {
@@ -101,8 +102,10 @@ export async function openHiring(url: string, signal: AbortSignal, onProgress: O
     vacancies.clear();
     exchange.closeLines(reason);
   }
+  // A signal of its own, so that listeners do not pile up on a sweep's.
+  const aborting = AbortSignal.any([signal]);
   const onAbort = () => stop(signal.reason);
-  signal.addEventListener("abort", onAbort);
+  aborting.addEventListener("abort", onAbort);
 
   return {
     hire(objection: Vacancy["objection"]): Promise<Hire> {
@@ -115,7 +118,7 @@ export async function openHiring(url: string, signal: AbortSignal, onProgress: O
     },
 
     async close(): Promise<void> {
-      signal.removeEventListener("abort", onAbort);
+      aborting.removeEventListener("abort", onAbort);
       stop(undefined);
       const tidying = [...tickets].map((id) => queue.remove(id));
       // The last word also makes sure that the workers were told to stop.

@@ -24,6 +24,11 @@ export interface Call {
   request: ChatRequest;
 }
 
+export interface Outcome {
+  record: RolloutRecord;
+  facts: Record<string, string>;
+}
+
 export type JobOffer = {
   /** The worker's slot is the job's until the line closes. */
   claim(given: { ticket: string; name: string }): Promise<void>;
@@ -32,6 +37,7 @@ export type JobOffer = {
 };
 
 export type WorkerOffer = {
-  rollout(assignment: Assignment): Promise<{ record: RolloutRecord; facts: Record<string, string> }>;
+  /** It is given back by a worker that was told to stop. */
+  rollout(assignment: Assignment): Promise<Outcome | "given back">;
   send(call: Call): Promise<Completion>;
 };

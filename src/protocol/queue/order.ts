@@ -7,7 +7,7 @@ import { canonicalJson, digest } from "../../base/digest.ts";
 import { SetupError } from "../../base/errors.ts";
 import { picked, without } from "../../base/records.ts";
 import { flagOf } from "../../base/text.ts";
-import { targetsOf } from "../../model/address.ts";
+import type { ModelAddress } from "../../model/address.ts";
 import type { Cell } from "../../rollout/cell.ts";
 import type { Bundle } from "../../teams/bundle.ts";
 import { type Identity, scoringOptions } from "../identity.ts";
@@ -18,7 +18,10 @@ import { differences } from "../store/manifest.ts";
 import type { Workbench } from "../workbench.ts";
 import { buildId } from "./build.ts";
 
-const KEYS = [...TEAM_KEYS, "baseUrl", "judgeModel", "judgeBaseUrl", "retries", "timeout", "stallTimeout"];
+const KEYS = [
+  ...TEAM_KEYS.filter((key) => key !== "model" && key !== "models"),
+  ...["judgeModel", "retries", "timeout", "stallTimeout"],
+];
 
 const PROCESS = randomUUID();
 
@@ -35,6 +38,8 @@ export interface Order {
   process: string;
   options: Options;
   taskOptions: Options;
+  /** As the job found them, since their replies go into its cache. They name the variables of keys, and hold none. */
+  cast: Omit<Cast, "roleModels"> & { roleModels: [string, ModelAddress][] };
   identity: object;
   seedBundle: Bundle;
 }
@@ -42,15 +47,13 @@ export interface Order {
 export type Ordered = { cell: Cell; cast: Cast; identity: Identity };
 
 export function orderOf(settings: SharedSettings, { cell, cast, identity }: Ordered): Order {
-  // A URL that came from a variable is passed on. One from a registry is for the worker's registry to give.
-  const urls = cast.isPlacedByName ? [] : targetsOf(cast.models.task).map(({ baseUrl }) => baseUrl);
-  const baseUrl = settings.baseUrl ?? (urls.join() || undefined);
   const taskOptions = portable(settings.taskOptions, cell.task.options);
   return {
     build: buildId(),
     process: PROCESS,
-    options: portable(picked({ ...settings, baseUrl }, KEYS), RunSchema),
+    options: portable(picked(settings, KEYS), RunSchema),
     taskOptions,
+    cast: withFullPaths(cast),
     identity: comparable({ cell, identity }, taskOptions),
     seedBundle: cell.seedBundle,
   };
@@ -76,6 +79,16 @@ function portable(options: Record<string, unknown>, schema: z.ZodObject | undefi
 export function located({ values, paths }: Options): Record<string, unknown> {
   const elsewhere = Object.entries(paths).filter(([key]) => !existsSync(String(values[key])));
   return { ...values, ...Object.fromEntries(elsewhere) };
+}
+
+export function castOf({ cast }: Order): Cast {
+  return { ...cast, roleModels: new Map(cast.roleModels) };
+}
+
+/** Weights go by their full path, since others may have the same name in a worker's own folder. */
+function withFullPaths(cast: Cast): Order["cast"] {
+  const text = JSON.stringify({ ...cast, roleModels: [...cast.roleModels] });
+  return JSON.parse(text, (key, value) => (key === "local" && existsSync(value) ? resolve(value) : value));
 }
 
 /** The prompts travel with each rollout, and of the task's options only those that were not sent can differ. */

@@ -22,7 +22,7 @@ export function placeOfQueue(url: string): string {
     return `${protocol}//${host}${pathname.replace(/\/$/, "")}`;
   throw new SetupError({
     problem: "--queue is not the URL of a Valkey or Redis server.",
-    mend: "Write it as redis://host:6379, or rediss:// for TLS. A database number may follow, as in /2.",
+    mend: `Write it as redis://host:6379, or rediss:// for TLS. A database number may follow, as in /2. The password is best put in ${PASSWORD_VARIABLE}.`,
   });
 }
 
@@ -41,7 +41,9 @@ export async function connect(url: string, signal: AbortSignal): Promise<Redis> 
       failure = error;
       if (error.name === "ReplyError") resolve(false);
     });
-    sleep(FIRST_CONTACT_MS, false, { signal, ref: false }).then(resolve, () => resolve(false));
+    sleep(FIRST_CONTACT_MS, false, { signal: AbortSignal.any([signal]), ref: false }).then(resolve, () =>
+      resolve(false),
+    );
   });
   if (await isReady) return redis;
 

@@ -8,10 +8,6 @@ export const WorkerFlags = z.object({
     .max(4096)
     .default(32)
     .meta(about("n", "the most rollouts, and model calls, in flight here")),
-  baseUrl: text()
-    .optional()
-    .meta(about("url", "where this machine reaches the team's model (default: the job's)")),
-  models: text().optional().meta(about("path", "this machine's registry of models (default: the job's)")),
   sandbox: sandboxOption(),
 });
 

@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { hostname } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
 import { messageOf } from "../../base/errors.ts";
 import { notifier, type OnProgress } from "../../base/progress.ts";
+import { counted } from "../../base/text.ts";
+import { unlessAborted } from "../../base/waves.ts";
 import { openPool } from "../../model/pool.ts";
-import { loadRegistry } from "../../model/registry.ts";
 import { carryOut } from "./assignment.ts";
 import { openBenches } from "./benches.ts";
 import { buildId } from "./build.ts";
@@ -18,6 +19,8 @@ import type { WorkerSettings } from "./worker-options.ts";
 const STALLS = { lockDuration: 10_000, stalledInterval: 5000 };
 const OUTAGE_SECONDS_TOLD = 2;
 const CLOSING_MS = 1000;
+/** For a rollout that was dropped to close its workspaces. */
+const TIDYING_MS = 5000;
 
 export interface Working {
   status: "working";
@@ -33,14 +36,13 @@ interface Hooks {
   onWorking(working: Working): void;
 }
 
-/** Takes rollouts from the queue until it is stopped, and finishes those that it has. Returns how many it did. */
+/** Takes rollouts from the queue until it is stopped. Returns how many it finished. */
 export async function work({ queue, ...own }: WorkerSettings, { stop, onProgress, onWorking }: Hooks) {
   const { concurrency } = own;
   const name = `${hostname()}:${process.pid}`;
   const notify = notifier(onProgress);
-  // Both now: the files may change under a worker that is running, and a mistyped path is best told at once.
+  // Now, since the files may change under a worker that is running.
   const version = buildId();
-  await loadRegistry(own.models);
 
   const exchange = await openExchange<WorkerOffer, JobOffer>(queue, stop, {
     onTick: () => void (stop.aborted || exchange.announce()),
@@ -59,17 +61,24 @@ export async function work({ queue, ...own }: WorkerSettings, { stop, onProgress
     const line = exchange.lineTo(job);
     const closed = once(line.signal, "abort");
     let running: Promise<unknown> | undefined;
-    line.offer.rollout = (assignment) => {
+    line.offer.rollout = async (assignment) => {
       const outcome = benches.use(assignment.order, (bench) => carryOut(assignment, bench, line));
-      running = outcome.then(
-        () => finished++,
-        (error) => line.signal.aborted || notify(`Gave a rollout back. ${messageOf(error)}`),
+      running = outcome.catch(
+        (error) => line.signal.aborted || stop.aborted || notify(`A rollout failed. ${messageOf(error)}`),
       );
-      return outcome;
+      await unlessAborted(running, AbortSignal.any([stop])).catch(() => {});
+      // Ctrl-C also kills the programs that a tool or scorer started, and what follows from that is no score.
+      await setImmediate();
+      if (stop.aborted) return "given back";
+      return outcome.then((done) => {
+        finished++;
+        return done;
+      });
     };
     line.call("claim", { ticket, name }).catch(() => line.close());
     await closed;
-    await running;
+    // A task's code that never returns must not keep the slot.
+    await unlessAborted(Promise.resolve(running), AbortSignal.timeout(TIDYING_MS)).catch(() => {});
   }
 
   const worker = new Worker<Ticket>(
@@ -89,6 +98,8 @@ export async function work({ queue, ...own }: WorkerSettings, { stop, onProgress
   onWorking({ status: "working", name, queue: exchange.place, version, concurrency });
 
   if (!stop.aborted) await once(stop, "abort");
+  if (inHand.size > 0)
+    notify(`Giving back ${counted(inHand.size, "rollout")}, once the calls in flight are answered.`);
   const closing = worker.close().catch(() => {});
   await Promise.all(inHand);
   // BullMQ would wait without end for a server that is down.

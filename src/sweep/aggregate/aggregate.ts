@@ -76,9 +76,9 @@ export async function aggregate(
   });
 }
 
-function cellKey({ cell }: Pick<FoundJob, "cell">): string {
+function cellKey({ cell, variant }: Pick<FoundJob, "cell"> & { variant?: string }): string {
   const { method, task, topology, framework, communication, team_size, task_model } = cell;
-  return [method, task, topology, framework, communication, team_size, task_model].join("\t");
+  return [method, task, topology, framework, communication, team_size, task_model, variant].join("\t");
 }
 
 function told(jobs: readonly { folder: string }[], fact: string): string[] {

@@ -54,6 +54,7 @@ export const COLUMNS: Column[] = [
   { name: "framework", of: ({ cell }) => cell.framework, isDetail: true },
   { name: "communication", of: ({ cell }) => cell.communication, isDetail: true },
   { name: "team_size", of: ({ cell }) => cell.team_size, shown: String, isDetail: true },
+  { name: "variant", of: ({ variant }) => variant ?? "", isDetail: true },
   { name: "status", of: statusOf },
 ];
 

@@ -37,7 +37,7 @@ export function groupOf(
 }
 
 function factsOf(jobs: readonly FoundJob[]) {
-  const { grid_cell, registry_key, source_tables } = at(jobs, 0);
+  const { grid_cell, variant, registry_key, source_tables } = at(jobs, 0);
   const perSeed = bySeed(jobs, ({ selection, optimization, test, usage, folder }) => ({
     selected_candidate: selection.selected_candidate,
     fallback_reason: selection.fallback_reason,
@@ -52,6 +52,7 @@ function factsOf(jobs: readonly FoundJob[]) {
   }));
   return {
     cell: grid_cell,
+    variant: variant ?? null,
     registry_key,
     source_tables,
     seeds_present: [...new Set(jobs.map(({ optimizer_seed }) => optimizer_seed))],
