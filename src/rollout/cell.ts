@@ -27,7 +27,8 @@ export interface CellChoice extends PromptChoice {
   shareRows?(load: () => Promise<Loaded>, kit: Kit): Promise<Loaded>;
 }
 
-export type Loaded = Pick<Cell, "rows" | "facts" | "skipped">;
+/** With the very options that `load` was given, since a task may know its sandbox or its checkouts by them. */
+export type Loaded = Pick<Cell, "rows" | "facts" | "skipped" | "taskOptions">;
 
 /** A cell by its names, as it is stored. */
 export interface CellNames {
@@ -82,13 +83,13 @@ export async function buildCell(
 ): Promise<Cell> {
   const { task } = kit;
   const { program } = team.topology;
-  const taskOptions = optionsOf(kit, choice);
+  const options = optionsOf(kit, choice);
   const { prompts, files } = await seedPrompts(kit, team, choice);
   await requireAskedRoles({ ...kit, team });
-  const load = () => loadedBy(kit, taskOptions, onProgress);
-  const { rows, facts, skipped } =
+  const load = () => loadedBy(kit, options, onProgress);
+  const { rows, facts, skipped, taskOptions } =
     choice.skipsTable && kit.isTable
-      ? { rows: [], facts: {}, skipped: [] }
+      ? { rows: [], facts: {}, skipped: [], taskOptions: options }
       : await (choice.shareRows?.(load, kit) ?? load());
   await requireKnownTools(team.roles, kit.toolbox, async () =>
     rows[0] ? toolsOfRow({ ...kit, taskOptions }, rows[0]) : [],
@@ -125,7 +126,8 @@ async function loadedBy(
   const record = (name: string, fact: string) => void Object.assign(facts, { [name]: fact });
   const skipped: Cell["skipped"] = [];
   const skip = (id: string, reason: string) => void skipped.push({ id, reason });
-  return { rows: await loadRows(task, options, { signal, onProgress, record, skip }), facts, skipped };
+  const rows = await loadRows(task, options, { signal, onProgress, record, skip });
+  return { rows, facts, skipped, taskOptions: options };
 }
 
 function optionsOf({ task }: Kit, choice: Pick<CellChoice, "taskOptions">) {

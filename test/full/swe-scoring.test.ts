@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
-import { optimize, run } from "teamtune";
+import { optimize, run, sweep } from "teamtune";
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { ROOT, teamtune } from "../support/command.ts";
 import { readJson, readLines, tempDir } from "../support/files.ts";
@@ -444,4 +444,18 @@ class Cart(unittest.TestCase):
     { repo, pythonEnv },
   );
   expect(scores).toEqual({ right: 1, skipping: 0 });
+});
+
+test("the runs of a sweep, which share one load of the rows, each get a checkout and its tests", async () => {
+  const repo = tempDir();
+  const taskOptions = {
+    data: rowsFile(shopProject(repo)),
+    repo,
+    pythonEnv,
+    eval: "local",
+    sandbox: "bubblewrap",
+  };
+  const server = await startModelServer(agent([MEND]));
+  const { results } = await sweep({ task: "swe", taskOptions, seed: [0, 1], ...inOrderOn(server) });
+  expect(results).toMatchObject([{ mean: 1 }, { mean: 1 }]);
 });
