@@ -39,7 +39,7 @@ function inWords(result: SweepResult | SweepPlan): string {
   const troubles = [
     ...groupBy(
       results.filter(({ error }) => error !== null),
-      ({ status, error }) => `${status}: ${error}`,
+      ({ status, error }) => `${statusInWords(status, result.status)}: ${error}`,
     ),
   ];
   const facts = table([
@@ -69,13 +69,20 @@ function inWords(result: SweepResult | SweepPlan): string {
   );
 }
 
-function countsInWords({ counts }: SweepResult | SweepPlan): string {
-  return Object.entries(counts)
-    .flatMap(([status, count]) => (count > 0 ? `${count.toLocaleString("en-US")} ${status}` : []))
+function countsInWords({ counts, status: whole }: SweepResult | SweepPlan): string {
+  const told = Object.entries(counts).filter(([, count]) => count > 0);
+  return told
+    .map(([status, count]) => `${count.toLocaleString("en-US")} ${statusInWords(status, whole)}`)
     .join(", ");
 }
 
+/** Nothing has failed in a dry run. */
+function statusInWords(status: string, ofTheWhole: string): string {
+  return ofTheWhole === "planned" && status === "failed" ? "cannot run here" : status;
+}
+
 function estimateRows({ estimate, counts, kind }: SweepPlan): [string, string][] {
+  if (counts.planned === 0) return [];
   const unknown = counts.failed + counts.paused;
   const cost = estimate.cost_usd === null ? "cost unknown" : `about ${money(estimate.cost_usd)}`;
   const lacking = unknown > 0 ? `, without the ${counted(unknown, kind)} that could not be planned` : "";
