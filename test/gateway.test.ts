@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "teamtune";
 import { expect, test } from "vitest";
@@ -232,6 +234,25 @@ test("a call that the program did not wait for is still counted", async () => {
   }
   const { result } = await byFunction(hasty, () => ({ text: "late", delayMs: 400 }));
   expect(result).toMatchObject({ mean: 1, usage: { model_calls: 1 }, paid: { model_calls: 1 } });
+});
+
+test.each([
+  ["a stated length", "chat/completions", { "content-length": 100 }],
+  ["chunks", "chat/completions", {}],
+  ["a tool's arguments", "tools/search", { "content-length": 100 }],
+])("a request that breaks off in its body does not stop the work: %s", async (_, route, headers) => {
+  async function program(context) {
+    const broken = request(`${context.baseUrl}/${route}`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${context.apiKey}`, expect: "100-continue", ...headers },
+    });
+    await once(broken, "continue");
+    broken.on("error", () => {}).write("{", () => broken.destroy());
+    return solve(context);
+  }
+  const { record, error } = await byFunction(program, () => ({ text: "42", delayMs: 200 }));
+  expect(error).toBeUndefined();
+  expect(record.score).toBe(1);
 });
 
 test.each([

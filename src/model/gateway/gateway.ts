@@ -62,7 +62,9 @@ export function createGateway(moreDialects: readonly Dialect[] = []): Gateway {
       onError(error, context) {
         // Clients probe for routes of other servers, and go on without them.
         const isProbe = error instanceof HttpFault && context.req.method === "GET";
-        if (!isProbe) guests.get(bearerOf(context))?.host.onFailure(asOurs(error));
+        // A caller that died while it sent its body has asked nothing. Its ending is judged where it is run.
+        const brokeOff = context.req.raw.signal.aborted && Object(error).code === "ECONNRESET";
+        if (!isProbe && !brokeOff) guests.get(bearerOf(context))?.host.onFailure(asOurs(error));
         return error;
       },
     },
