@@ -188,3 +188,20 @@ test("the wait that a 429 asks for is kept, unless it is too long", async () => 
   expect((await read(SET)).notices).toMatch(/asks for a wait of 2 s/);
   expect(hub.requests.filter(({ url }) => url.includes("/revision/"))).toHaveLength(2);
 });
+
+test("a mirror that names a commit which it no longer holds is read at the commit of its files", async () => {
+  const hub = await startHub({ main: { "a.csv": csv("a") } });
+  const stale = ({ url }, response) =>
+    url.includes("/revision/") && response.end(JSON.stringify({ sha: sha1("gone") }));
+  hub.intercept = stale;
+  await expect(read(SET)).rejects.toThrow(/no revision "main"/);
+
+  hub.intercept = (request, response) =>
+    stale(request, response) ||
+    (request.method === "HEAD" &&
+      request.url.endsWith("/resolve/main/README.md") &&
+      response.writeHead(200, { "x-repo-commit": sha1("main") }).end());
+  const table = await read(SET);
+  expect(inputs(table)).toEqual(["a"]);
+  expect(table.notices).toContain(sha1("main"));
+});

@@ -20,7 +20,7 @@ export class NoSuchRevision extends SetupError {}
 const LONGEST_WAIT_SECONDS = 300;
 const MOST_WAITS = 3;
 
-export async function hubGet(request: HubRequest, url: string): Promise<Response> {
+export async function hubGet(request: HubRequest, url: string, method = "GET"): Promise<Response> {
   const { signal, onProgress } = request;
   if (/^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? "")) {
     throw new SetupError({
@@ -31,7 +31,11 @@ export async function hubGet(request: HubRequest, url: string): Promise<Response
   // A listing's next page can be anywhere. On a redirect to another origin, `fetch` drops the token itself.
   const token = new URL(url).origin === new URL(hubUrl()).origin ? await hubToken() : undefined;
   for (let waits = 0; ; waits++) {
-    const response = await fetch(url, { signal, headers: token ? { authorization: `Bearer ${token}` } : {} });
+    const response = await fetch(url, {
+      method,
+      signal,
+      headers: token ? { authorization: `Bearer ${token}` } : {},
+    });
     if (response.ok) return response;
     await response.body?.cancel();
     const seconds = askedWait(response);

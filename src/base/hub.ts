@@ -4,6 +4,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { getHFHubCachePath, getRepoFolderName, listFiles } from "@huggingface/hub";
 import { z } from "zod";
 import { saveText, writeCacheFile } from "./cache-dir.ts";
+import { SetupError } from "./errors.ts";
 import { explain, type HubRequest, hubGet, hubUrl, noSuchRevision, readIfThere } from "./hub-requests.ts";
 
 /** A repo at one commit. */
@@ -37,15 +38,10 @@ type HubFile = z.infer<typeof Listing>[number];
  */
 export async function hubSnapshot(request: HubRequest): Promise<HubSnapshot> {
   const root = cacheRoot(request);
-  const commit = (await knownCommit(request)) ?? (await askCommit(request));
-  const local = (path: string) => join(root, "snapshots", commit, path);
-
-  // A snapshot may hold only some of the files, so the repo's own list is kept.
-  const listingPath = join(root, ".teamtune", `${commit}.json`);
-  const saved = await readIfThere(listingPath);
-  const listing = saved ? Listing.parse(JSON.parse(saved)) : await askListing(request, commit);
-  if (!saved) await saveText(listingPath, JSON.stringify(listing));
+  const known = await knownCommit(request);
+  const { commit, listing } = known ? await listedAt(request, known) : await newest(request);
   if (!(await knownCommit(request))) await saveText(refPath(request), commit);
+  const local = (path: string) => join(root, "snapshots", commit, path);
   const files = new Map(listing.map((file) => [file.path, file]));
 
   async function fetch(paths: string[]): Promise<string[]> {
@@ -65,6 +61,37 @@ export async function hubSnapshot(request: HubRequest): Promise<HubSnapshot> {
     return paths.map(local);
   }
   return { commit, sizes: new Map(listing.map(({ path, size }) => [path, size])), fetch };
+}
+
+/** A snapshot may hold only some of the files, so the repo's own list is kept. */
+async function listedAt(request: HubRequest, commit: string) {
+  const path = join(cacheRoot(request), ".teamtune", `${commit}.json`);
+  const saved = await readIfThere(path);
+  const listing = saved ? Listing.parse(JSON.parse(saved)) : await askListing(request, commit);
+  if (!saved) await saveText(path, JSON.stringify(listing));
+  return { commit, listing };
+}
+
+/** A mirror may name a commit that it no longer holds. Each file that it serves names the one that it does. */
+async function newest(request: HubRequest) {
+  const named = await askCommit(request);
+  try {
+    return await listedAt(request, named);
+  } catch (error) {
+    const served = error instanceof SetupError && (await servedCommit(request).catch(() => undefined));
+    if (!served || served === named) throw error;
+    return listedAt(request, served);
+  }
+}
+
+async function servedCommit(request: HubRequest): Promise<string> {
+  const url = fileUrl(request, request.revision ?? "main", "README.md");
+  return Hash.parse((await hubGet(request, url, "HEAD")).headers.get("x-repo-commit"));
+}
+
+function fileUrl({ repo: { type, name } }: HubRequest, revision: string, path: string): string {
+  const place = [revision, ...path.split("/")].map(encodeURIComponent).join("/");
+  return `${hubUrl()}/${type === "model" ? "" : `${type}s/`}${name}/resolve/${place}`;
 }
 
 /**
@@ -136,9 +163,7 @@ async function* download(
   file: HubFile,
   advance: (bytes: number) => void,
 ) {
-  const { type, name } = request.repo;
-  const path = file.path.split("/").map(encodeURIComponent).join("/");
-  const url = `${hubUrl()}/${type === "model" ? "" : `${type}s/`}${name}/resolve/${commit}/${path}`;
+  const url = fileUrl(request, commit, file.path);
   try {
     let size = 0;
     for await (const chunk of (await hubGet(request, url)).body ?? []) {
