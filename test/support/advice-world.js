@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { chance } from "./chance.js";
 
 // A simulated world for comparing methods. Row n is of kind n mod 5. An agent repeats the advice that it was
 // given or has heard, and the writer of prompts offers advice blindly: 40% helps, 40% is idle, 20% harms.
@@ -10,8 +10,6 @@ const IDLE = ["polite", "calm", "brief", "formal", "warm"].map((manner) => `Keep
 const HARMFUL = ["Guess when a task looks long.", "Skip the last step of the work."];
 const ADVICE = [...HELPFUL, ...IDLE, ...HARMFUL];
 
-/** Uniform in [0, 1), and fixed by its parts. */
-const chance = (...parts) => createHash("sha256").update(parts.join("\0")).digest().readUInt32BE() / 2 ** 32;
 const countIn = (text, advice) => advice.filter((one) => text.includes(one)).length;
 
 export const adviceTask = (count) => ({
