@@ -1,8 +1,9 @@
-import { at, groupBy, range } from "../../base/lists.ts";
+import { at } from "../../base/lists.ts";
 import type { Row } from "../../data/row.ts";
 import type { Search } from "../../protocol/search.ts";
 import type { RolloutRecord } from "../../rollout/record.ts";
 import type { Demo } from "../../teams/demos.ts";
+import { eachAnswerInTurn, labelledDemo } from "../labelled.ts";
 import { roleView } from "../role-view.ts";
 import type { MiproSettings } from "./settings.ts";
 
@@ -74,15 +75,8 @@ function bootstrappedDemo(
   return reply ? [{ input: search.task.message(row), reply }] : [];
 }
 
-/** Takes each different answer in turn, so that a few demos show as many of the labels as they can. */
 function labelledDemos({ task, random }: Search, rows: readonly Row[], count: number): Demo[] {
   if (count === 0) return [];
-  const demos = random
-    .shuffle(rows)
-    .map((row) => ({ input: task.message(row), reply: task.idealReply(row) }));
-  const byReply = [...groupBy(demos, ({ reply }) => reply).values()];
-  const inTurn = range(Math.min(count, demos.length)).flatMap((turn) =>
-    byReply.flatMap((group) => group[turn] ?? []),
-  );
-  return random.shuffle(inTurn.slice(0, count));
+  const chosen = eachAnswerInTurn(task, random.shuffle(rows), count);
+  return random.shuffle(chosen).map((row) => labelledDemo(task, row));
 }
