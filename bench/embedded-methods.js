@@ -15,6 +15,7 @@ const SMALL = {
   maspo: { minibatch_size: 2, max_depth: 1 },
   hivemind: { coalition_batch: 1, acceptance_batch: 2 },
   maspob: { variants: 3, generation_tries: 1, rows_per_pull: 3 },
+  race: {},
   tavo: { train_batch_size: 1, max_rounds: 1 },
 };
 
