@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { scratch } from "./scratch.js";
+import { printRow } from "./table.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const WRITER = fileURLToPath(new URL("write-table.js", import.meta.url));
@@ -53,8 +54,6 @@ async function medianOf(command, task) {
   while (tries.length < TRIES) tries.push(await firstCall(command, task));
   return tries.sort((a, b) => a.seconds - b.seconds)[Math.floor(TRIES / 2)];
 }
-
-const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 const sizes = SIZES.map((size) => `${size.toLocaleString("en-US")} rows`);

@@ -4,12 +4,13 @@
 import { readdirSync } from "node:fs";
 import { ONLY_LUCK, PROMPTS_MATTER } from "../test/support/advice-world.js";
 import { simulatedJob } from "./simulated-job.js";
+import { printHead, printRow } from "./table.js";
 
 const TOPOLOGIES = ["sequential", "centralized", "independent", "decentralized"];
 /** At its default of 800 epochs, one job would take minutes. */
 const QUICKER = { maspob: { max_epochs: 50 } };
 const MOST_FALSE_GAINS = 0.05;
-const LUCK_JOBS = 400;
+const LUCK_JOBS_EACH = 50;
 const GAIN_JOBS_EACH = 8;
 
 const [study, ...named] = process.argv.slice(2);
@@ -30,16 +31,14 @@ async function jobs(world, method, count, sizes) {
 const count = (results, holds) => results.filter(holds).length;
 const mean = (results, field) => results.reduce((sum, result) => sum + result[field], 0) / results.length;
 const isBetter = ({ verdict }) => verdict === "better";
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 
 if (study !== "luck") {
-  row("Method", "`better`", "Mean gain, points", "Rollouts charged");
-  row("---", "---", "---", "---");
+  printHead("Method", "`better`", "Mean gain, points", "Rollouts charged");
   for (const method of methods) {
     const sizes = { teamSize: 4, budget: 600, splits: "150/50/100" };
     const results = await jobs(PROMPTS_MATTER, method, GAIN_JOBS_EACH, sizes);
     const better = count(results, isBetter);
-    row(
+    printRow(
       method,
       `${better} of ${results.length}`,
       mean(results, "delta_pp").toFixed(1),
@@ -50,10 +49,9 @@ if (study !== "luck") {
 }
 
 if (study !== "gain") {
-  row("Method", "Jobs", "Deployed new prompts", "`better`");
-  row("---", "---", "---", "---");
+  printHead("Method", "Jobs", "Deployed new prompts", "`better`");
   const tally = (name, results) =>
-    row(
+    printRow(
       name,
       results.length,
       count(results, (result) => result.fallback_reason === null),
@@ -62,7 +60,7 @@ if (study !== "gain") {
   const all = [];
   for (const method of methods) {
     const sizes = { teamSize: 2, budget: 150, splits: "30/20/100" };
-    const results = await jobs(ONLY_LUCK, method, Math.ceil(LUCK_JOBS / written.length), sizes);
+    const results = await jobs(ONLY_LUCK, method, LUCK_JOBS_EACH, sizes);
     tally(method, results);
     all.push(...results);
   }

@@ -89,7 +89,7 @@ test("run picks rows, takes the reference's flags, and exits with 3 after an out
 test("list shows what can be named", async () => {
   const { result } = await teamtune("list");
   const names = (listed) => listed.map(({ name }) => name).join(" ");
-  expect(names(result.methods)).toBe("gepa hivemind identity mamut_gepa mapro maspo maspob mipro tavo");
+  expect(names(result.methods)).toBe("gepa hivemind identity mamut_gepa mapro maspo maspob mipro race tavo");
   expect(names(result.tasks)).toBe("apibank apps bfcl gpqa gsm8k hotpotqa lcb math swe toolhop");
   expect((await teamtune("list", {}, { terminal: true })).stdout).toMatch(
     /max_labeled_demos=0.*decentralized/s,

@@ -1,0 +1,25 @@
+import jStat from "jstat";
+import { groupBy, mean } from "../../dist/base/lists.js";
+import { deviation } from "../../dist/stats/across-seeds.js";
+
+export const meanOf = (jobs, field) => mean(jobs.map((job) => job[field]));
+export const countOf = (jobs, holds) => `${jobs.filter(holds).length} of ${jobs.length}`;
+export const isBetter = ({ verdict }) => verdict === "better";
+export const whole = (number) => Math.round(number).toLocaleString("en");
+export const withInterval = (gain, [low, high]) =>
+  `${gain.toFixed(1)} (${low.toFixed(1)} to ${high.toFixed(1)})`;
+
+/** The mean gain with its 95% t interval. Jobs of one seed share their worlds' rows, so a seed counts once. */
+export function gainText(jobs) {
+  const gains = [...groupBy(jobs, ({ seed }) => seed).values()].map((ofASeed) => meanOf(ofASeed, "gain"));
+  const margin = (jStat.studentt.inv(0.975, gains.length - 1) * deviation(gains)) / Math.sqrt(gains.length);
+  return withInterval(mean(gains), [mean(gains) - margin, mean(gains) + margin]);
+}
+
+/** Job by job, how much more `jobs` gained than `others`, which ran in the same cells. */
+export const above = (jobs, others) =>
+  jobs.map((job, index) => ({ ...job, gain: job.gain - others[index].gain }));
+
+export const COST_TITLES = ["Rollouts", "Reflection tokens", "Prompt characters"];
+export const costsOf = (jobs) =>
+  ["charged", "reflectionTokens", "promptChars"].map((field) => whole(meanOf(jobs, field)));
