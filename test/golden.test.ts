@@ -20,6 +20,7 @@ for (const [method, set] of [
   ["mamut_gepa", { minibatch_size: 2, metric_call_limit: 12 }],
   ["hivemind", { coalition_batch: 2, max_cycles: 2 }],
   ["tavo", { train_batch_size: 1, max_rounds: 1 }],
+  ["race", { group_size: 2 }],
   ["maspob", { variants: 3, warmup_pulls: 3, max_epochs: 10 }],
 ]) {
   golden(

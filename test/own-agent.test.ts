@@ -100,6 +100,7 @@ describe("a function as the team", () => {
     ["mapro", {}],
     ["maspo", {}],
     ["tavo", {}],
+    ["race", {}],
     ["mamut_gepa", {}],
     ["maspob", { embeddingModel: "simulated", set: { max_epochs: 2 } }],
   ])("%s tunes it too", async (method, more) => {

@@ -19,6 +19,7 @@ describe.each([
   ["mapro", { pool_size: 2, contexts: 1, max_rounds: 2 }],
   ["maspo", { max_depth: 1 }],
   ["hivemind", { max_cycles: 1 }],
+  ["race", { max_examples: 0 }],
   ["tavo", { mode: "tavo-hybrid", patience: 1 }],
 ])("%s makes no prompt of", (method, set) => {
   test.each([

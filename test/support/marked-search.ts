@@ -95,8 +95,10 @@ export async function markedSearch({
     events,
     rolesOf,
     /** The prompts of each candidate that was tried. */
-    tried: events.flatMap(({ parents, current_sha256 }) =>
-      parents.length > 0 ? rolesOf(current_sha256) : [],
-    ),
+    get tried() {
+      return events.flatMap(({ parents, current_sha256 }) =>
+        parents.length > 0 ? rolesOf(current_sha256) : [],
+      );
+    },
   };
 }
