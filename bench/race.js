@@ -1,6 +1,6 @@
 // The study of race against gepa and mipro. Only the part "embedded" has a real model.
 // Usage: node bench/race.js [simulated|time|luck|ablation|embedded]... [--keep FILE]
-// With --keep, each job's figures go to FILE, and a second start goes on from there.
+// With --keep, each job's figures go to FILE, and a second start goes on from there. Delete it when the code changes.
 
 import { parseArgs } from "node:util";
 import { choose } from "../dist/base/validate.js";

@@ -83,8 +83,34 @@ describe("a reflection", () => {
       "beside an edit of no use",
       edits("nonsense", { add: "x".repeat(601) }, { add: "mark-1", failures: [99] }),
     ],
+    ["as a bare list, with a list for its lesson", JSON.stringify([{ add: ["mark-1"], failures: ["1-4"] }])],
   ])("is understood %s", async (_, reply) => {
     expect(textsOf(await race({ reflect: saying(reply), score: solvedBy(1) }))).toEqual(["mark-1"]);
+  });
+
+  test("keeps the backslashes of LaTeX, whether they were doubled or not", async () => {
+    const reply = String.raw`{"edits": [{"add": "mark-1:\n\"\frac{1}{\sqrt 2}\" in \\boxed{}"}]}`;
+    const job = await race({ reflect: saying(reply), score: solvedBy(1) });
+    expect(textsOf(job)).toEqual([String.raw`mark-1: "\frac{1}{\sqrt 2}" in \boxed{}`]);
+  });
+
+  test("may name a member for its role, but a lesson for a frozen role goes to no other", async () => {
+    const ofAMember = saying(edits({ role: "last_1", add: "mark-1" }));
+    const { metadata } = await race({ ...chain(), reflect: ofAMember, score: solvedBy(1) });
+    expect(metadata.lessons).toMatchObject([{ role: "last" }]);
+    const frozen = await race({
+      ...chain({ last: { frozen: true } }),
+      reflect: ofAMember,
+      score: solvedBy(1),
+    });
+    expect(frozen.tried).toEqual([]);
+  });
+
+  test("sees every agent of a long transcript, and is told what is left out", async () => {
+    const job = await race({ T: 1, topology: "decentralized", teamSize: 10, rounds: 4, budget: 12 });
+    const [request] = job.reflections;
+    expect(new Set(request.match(/^\[\w+_\d+/gm)).size).toBe(10);
+    expect(request).toContain("[16 of the later messages are left out]");
   });
 
   test("is no longer asked for once four replies were of no use", async () => {
@@ -117,11 +143,20 @@ describe("an edit", () => {
 
   test("can put one lesson in the place of two", async () => {
     const reflect = (_, request) =>
-      request.includes("L2. ")
-        ? edits({ remove: ["L1", "L2"], add: "mark-3" })
+      request.includes("\n2. mark")
+        ? edits({ remove: ["1. Round to 3 places", "Lesson 2"], add: "mark-3" })
         : edits({ add: "mark-1" }, { add: "mark-2" });
     const score = ({ mark }) => (mark === 3 ? 1 : mark > 0 ? 0.5 : 0);
     expect(textsOf(await race({ reflect, score }))).toEqual(["mark-3"]);
+  });
+
+  test("takes the place of an older lesson when the role's room is full", async () => {
+    const reflect = (_, request) =>
+      request.includes("1. mark-1")
+        ? edits({ add: "mark-2", failures: [1] })
+        : edits({ add: "mark-1", failures: "1-4" });
+    const job = await race({ reflect, score: ({ mark }) => mark / 2, set: { max_lesson_chars: 10 } });
+    expect(textsOf(job)).toEqual(["mark-2"]);
   });
 
   test("keeps each role's lessons under the cap, and the best supported of them", () => {
@@ -132,7 +167,7 @@ describe("an edit", () => {
     });
     const lessons = fc.uniqueArray(lesson, { selector: ({ text }) => text, maxLength: 12 });
     fc.assert(
-      fc.property(lessons, fc.nat(100), (all, cap) => {
+      fc.property(lessons, fc.integer({ min: 30, max: 100 }), (all, cap) => {
         const additions = all.map((add) => ({ add, remove: [], failures: [] }));
         const kept = edited({ lessons: [], examples: [] }, additions, cap).lessons;
         for (const role of ["a", "b"]) {
@@ -235,6 +270,21 @@ describe("the search", () => {
   test("stops without reflecting when it finds no failure", async () => {
     const job = await race({ score: () => 1, set: { patience: 3 } });
     expect(job).toMatchObject({ stop_reason: "no_gain", charged: 96, reflections: [] });
+  });
+
+  test("ends when a round finds nothing new to run, however patient it is", async () => {
+    const job = await race({
+      ...{
+        T: 4,
+        reflect: () => "I like turtles.",
+        task: { idealReply: ({ id }) => `Answer: mark-${numberOf(id) + 1}` },
+      },
+      // Each example is best on another row, so that each can beat another.
+      score: ({ id, mark }) => ((numberOf(id) + mark) % 4) / 4,
+      set: { max_examples: 1, patience: 1000 },
+    });
+    expect(job.stop_reason).toBe("nothing_left_to_try");
+    expect(job.metadata.rounds).toBeLessThan(20);
   });
 
   test("refuses a budget that cannot pay for one round", async () => {

@@ -44,14 +44,14 @@ export function openCoach(search: Search, settings: RaceSettings) {
 
   async function consult(brief: Brief, label: string): Promise<Edit[]> {
     const prompt = editRequest(search, brief, settings.max_lesson_chars);
-    const edits = await writer.write({ prompt, label }, (reply) => editsIn(reply, brief));
+    const edits = await writer.write({ prompt, label }, (reply) => editsIn(reply, brief, team.allRoles));
     understood ||= edits !== undefined;
     return edits ?? [];
   }
 
   return {
     writer,
-    canReflect: () => left() > 0,
+    reflectionsLeft: left,
     needsFailures: (entrant: Entrant) => unreadOf(entrant) < FAILURES.new,
 
     /** Reflects on several groups of failures at once. All is drawn before it waits, so the calls may overlap. */

@@ -31,15 +31,20 @@ export const lessonsOf = ({ lessons }: Playbook, role: string) => lessons.filter
 export const lengthOf = (lessons: readonly Lesson[]) => sum(lessons.map(({ text }) => text.length));
 export const keyOf = ({ role, text }: Lesson) => `${role} ${fold(text)}`;
 
-/** Where a role's lessons outgrow `mostChars`, those with the least support go, the oldest first. */
+/**
+ * Where a role's lessons outgrow `mostChars`, those with the least support go, the oldest first. The new ones go
+ * last of all, or a full playbook could never learn.
+ */
 export function edited(playbook: Playbook, edits: readonly Edit[], mostChars: number): Playbook {
-  const removed = new Set(edits.flatMap(({ remove }) => remove.map(keyOf)));
-  const all = [
-    ...playbook.lessons.filter((lesson) => !removed.has(keyOf(lesson))),
-    ...edits.flatMap(({ add }) => add ?? []),
-  ];
-  const kept = new Map(all.map((lesson) => [keyOf(lesson), lesson]));
-  for (const weakest of [...kept.values()].sort((a, b) => a.support - b.support)) {
+  const fitting = edits.filter(({ add }) => (add?.text.length ?? 0) <= mostChars);
+  const removed = new Set(fitting.flatMap(({ remove }) => remove.map(keyOf)));
+  const old = playbook.lessons.filter((lesson) => !removed.has(keyOf(lesson)));
+  const added = fitting.flatMap(({ add }) => add ?? []);
+  const kept = new Map<string, Lesson>();
+  for (const lesson of [...old, ...added]) if (!kept.has(keyOf(lesson))) kept.set(keyOf(lesson), lesson);
+  for (const weakest of [old, added].flatMap((lessons) =>
+    lessons.toSorted((a, b) => a.support - b.support),
+  )) {
     const ofItsRole = [...kept.values()].filter(({ role }) => role === weakest.role);
     if (lengthOf(ofItsRole) > mostChars) kept.delete(keyOf(weakest));
   }

@@ -3,7 +3,7 @@ import type { Search } from "../../protocol/search.ts";
 import { type ScoredRun, transcriptText } from "../evidence.ts";
 import { lengthOf, lessonsOf, type Playbook } from "./playbook.ts";
 
-const MOST_CHARS = { prompt: 3000, task: 1500, transcript: 6000, feedback: 1000, solved: 400 };
+const MOST_CHARS = { prompt: 3000, task: 1500, transcript: 6000, reply: 1500, feedback: 1000, solved: 400 };
 const MOST_MESSAGES = 24;
 export const MOST_EDITS = 3;
 export const LESSON_CHARS = 300;
@@ -29,7 +29,7 @@ export function editRequest({ seed, task, team }: Search, brief: Brief, mostLess
       lessons.length > 0 &&
         [
           `Lessons of ${role}, which take ${lengthOf(lessons)} of ${mostLessonChars} characters:`,
-          ...lessons.map((lesson) => `L${playbook.lessons.indexOf(lesson) + 1}. ${lesson.text}`),
+          ...lessons.map((lesson) => `${playbook.lessons.indexOf(lesson) + 1}. ${lesson.text}`),
         ].join("\n"),
     );
   }
@@ -38,7 +38,7 @@ export function editRequest({ seed, task, team }: Search, brief: Brief, mostLess
     paragraphs(
       `## Failure ${index + 1}`,
       inTags("task", clip(task.message(row), MOST_CHARS.task)),
-      inTags("transcript", transcriptOf(record) || clip(record.final_output, MOST_CHARS.transcript)),
+      inTags("transcript", transcriptOf(record)),
       `Score: ${score} of 1. ${clip(record.feedback || record.error || "", MOST_CHARS.feedback)}`,
     );
 
@@ -60,11 +60,13 @@ export function editRequest({ seed, task, team }: Search, brief: Brief, mostLess
     "# Your job",
     [
       `Group the failures by their cause, and make one edit for each of up to ${MOST_EDITS} causes, the commonest first.`,
-      isTeam && "- Edit the first role that went wrong, not those that only built on its work.",
+      isTeam &&
+        "- Of the roles that you may edit, choose the first that went wrong, not one that only built on its work.",
       `- A lesson is one fact or one way of working, in under ${LESSON_CHARS} characters. It says when it applies.`,
       "- It must serve on other tasks than these, so never quote a task with its answer.",
       "- Remove a lesson that misled. To narrow one, or to merge some that overlap, remove them and add one in their place.",
-      `- Do not contradict this rule on the final reply: ${task.contract}`,
+      "- A role whose lessons are full loses its weakest to make room, so merge or remove some yourself.",
+      `- Do not contradict this rule: ${task.contract}`,
     ]
       .filter(Boolean)
       .join("\n"),
@@ -72,10 +74,17 @@ export function editRequest({ seed, task, team }: Search, brief: Brief, mostLess
   );
 }
 
-/** Each message gets its share of the room, so that a slip in the middle of a team is not cut out. */
-function transcriptOf({ messages }: ScoredRun["record"]): string {
+/** Every agent's last message is shown, and each gets its share of the room, so that a slip in the middle of a team can be seen. */
+function transcriptOf({ messages, final_output }: ScoredRun["record"]): string {
   const own = messages.filter(({ team_role }) => team_role);
-  const half = MOST_MESSAGES / 2;
-  const shown = own.length > MOST_MESSAGES ? [...own.slice(0, half), ...own.slice(-half)] : own;
-  return transcriptText(shown, Math.floor(MOST_CHARS.transcript / shown.length));
+  const lastWords = new Map(own.map((message) => [message.source, message])).values();
+  const chosen = new Set(lastWords);
+  for (const message of own) if (chosen.size < MOST_MESSAGES) chosen.add(message);
+  const shown = own.filter((message) => chosen.has(message));
+  const text = transcriptText(shown, Math.floor(MOST_CHARS.transcript / shown.length));
+  return paragraphs(
+    text,
+    shown.length < own.length && `[${own.length - shown.length} of the later messages are left out]`,
+    !text.includes(final_output) && `The final reply: ${clip(final_output, MOST_CHARS.reply)}`,
+  );
 }

@@ -24,6 +24,7 @@ export async function runRounds(search: Search, settings: RaceSettings): Promise
   let examplesAreDue = false;
   let idleRounds = 0;
   let rounds = 0;
+  let isStuck = false;
   const report = (step?: Step) => search.report(leader.bundle, meanOf(leader), step);
   /** What a survey or a screening may spend, so that the heat after them can be paid for. */
   const share = () => Math.floor(budget.remaining / 3);
@@ -61,12 +62,18 @@ export async function runRounds(search: Search, settings: RaceSettings): Promise
   }
 
   function stopReason(): string | undefined {
-    if (!coach.canReflect() && room === 0) return "nothing_left_to_try";
+    if (isStuck || (coach.reflectionsLeft() === 0 && room === 0)) return "nothing_left_to_try";
     if (idleRounds >= settings.patience) return "no_gain";
     return budget.remaining < Math.min(LEAST_FOR_A_ROUND, budget.maximum / 2) ? "budget" : undefined;
   }
 
-  for (; stopReason() === undefined; rounds++) idleRounds = (await round()) ? 0 : idleRounds + 1;
+  const callsLeft = () => budget.remaining + coach.reflectionsLeft();
+  for (; stopReason() === undefined; rounds++) {
+    const before = callsLeft();
+    idleRounds = (await round()) ? 0 : idleRounds + 1;
+    // On a few train rows, candidates whose scores are all known could beat each other in turn for ever.
+    isStuck = callsLeft() === before;
+  }
   const { lessons, examples } = leader.playbook;
   return {
     stopReason: stopReason(),
