@@ -18,6 +18,7 @@ export const ARMS = {
   "gepa 600, no early stop": { method: "gepa", budget: 600, set: { patience: 600 } },
   "mipro 200": { method: "mipro", budget: 200, set: MIPRO },
   "mipro 600": { method: "mipro", budget: 600, set: MIPRO },
+  "race 100": { method: "race", budget: 100 },
   "race 200": { method: "race", budget: 200 },
   "race 600": { method: "race", budget: 600 },
 };
