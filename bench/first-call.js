@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { scratch } from "./scratch.js";
-import { printRow } from "./table.js";
+import { printHead, printRow } from "./table.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const WRITER = fileURLToPath(new URL("write-table.js", import.meta.url));
@@ -57,8 +57,7 @@ async function medianOf(command, task) {
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
 const sizes = SIZES.map((size) => `${size.toLocaleString("en-US")} rows`);
-printRow("File", "Command", ...sizes, "Time ratio", "Memory ratio");
-printRow(...Array(SIZES.length + 4).fill("---"));
+printHead("File", "Command", ...sizes, "Time ratio", "Memory ratio");
 for (const format of process.argv.length > 2 ? process.argv.slice(2) : FORMATS) {
   const counts = SIZES.map((size) => (format === "xlsx" ? Math.min(size, MOST_SHEET_ROWS - 1) : size));
   const files = counts.map((size) => {

@@ -3,6 +3,7 @@
 
 import { readdirSync } from "node:fs";
 import { ONLY_LUCK, PROMPTS_MATTER } from "../test/support/advice-world.js";
+import { isBetter, meanOf } from "./race/figures.js";
 import { simulatedJob } from "./simulated-job.js";
 import { printHead, printRow } from "./table.js";
 
@@ -29,8 +30,6 @@ async function jobs(world, method, count, sizes) {
 }
 
 const count = (results, holds) => results.filter(holds).length;
-const mean = (results, field) => results.reduce((sum, result) => sum + result[field], 0) / results.length;
-const isBetter = ({ verdict }) => verdict === "better";
 
 if (study !== "luck") {
   printHead("Method", "`better`", "Mean gain, points", "Rollouts charged");
@@ -41,8 +40,8 @@ if (study !== "luck") {
     printRow(
       method,
       `${better} of ${results.length}`,
-      mean(results, "delta_pp").toFixed(1),
-      mean(results, "charged").toFixed(0),
+      meanOf(results, "delta_pp").toFixed(1),
+      meanOf(results, "charged").toFixed(0),
     );
     if (better === 0) process.exitCode = 1;
   }

@@ -16,9 +16,10 @@ const PARTS = { simulated, time, luck, ablation, embedded };
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { keep: { type: "string" } } });
 const names = positionals.length > 0 ? positionals : Object.keys(PARTS);
 const parts = names.map((name) => [name, choose("part", name, PARTS)]);
+const keep = keeping(values.keep);
 for (const [name, part] of parts) {
   console.log(`\n## ${name}\n`);
-  const aims = (await part(keeping(values.keep))) ?? {};
+  const aims = (await part(keep)) ?? {};
   console.log();
   for (const [aim, met] of Object.entries(aims)) console.log(`${met ? "Met" : "MISSED"}: ${aim}`);
   if (Object.values(aims).includes(false)) process.exitCode = 1;

@@ -1,5 +1,5 @@
 import { printHead, printRow } from "../table.js";
-import { above, COST_TITLES, costsOf, gainText, meanOf } from "./figures.js";
+import { above, COST_TITLES, costsOf, gainsBy, gainText } from "./figures.js";
 import { ARMS, cells, inTurn, SEEDS, WITH_AN_EFFECT } from "./grid.js";
 import { simulatedJob } from "./simulated-job.js";
 
@@ -27,12 +27,7 @@ export default async function ablation(keep) {
   );
   for (const [arm, set] of CHANGES) {
     const changes = above(await resultsOf({ ...ARMS[arm], set }), await resultsOf(ARMS[arm]));
-    const inEachWorld = WITH_AN_EFFECT.map((name) =>
-      meanOf(
-        changes.filter(({ world }) => world === name),
-        "gain",
-      ).toFixed(1),
-    );
+    const inEachWorld = gainsBy(changes, "world", WITH_AN_EFFECT);
     printRow(arm, Object.entries(set)[0].join("="), gainText(changes), ...inEachWorld, ...costsOf(changes));
   }
 }

@@ -1,6 +1,5 @@
-import jStat from "jstat";
 import { groupBy, mean } from "../../dist/base/lists.js";
-import { deviation } from "../../dist/stats/across-seeds.js";
+import { tMargin } from "../../dist/stats/across-seeds.js";
 
 export const meanOf = (jobs, field) => mean(jobs.map((job) => job[field]));
 export const countOf = (jobs, holds) => `${jobs.filter(holds).length} of ${jobs.length}`;
@@ -12,8 +11,14 @@ export const withInterval = (gain, [low, high]) =>
 /** The mean gain with its 95% t interval. Jobs of one seed share their worlds' rows, so a seed counts once. */
 export function gainText(jobs) {
   const gains = [...groupBy(jobs, ({ seed }) => seed).values()].map((ofASeed) => meanOf(ofASeed, "gain"));
-  const margin = (jStat.studentt.inv(0.975, gains.length - 1) * deviation(gains)) / Math.sqrt(gains.length);
+  const margin = tMargin(gains);
   return withInterval(mean(gains), [mean(gains) - margin, mean(gains) + margin]);
+}
+
+/** The mean gain of the jobs that have each of the values in `field`. */
+export function gainsBy(jobs, field, values) {
+  const groups = groupBy(jobs, (job) => job[field]);
+  return values.map((value) => meanOf(groups.get(value), "gain").toFixed(1));
 }
 
 /** Job by job, how much more `jobs` gained than `others`, which ran in the same cells. */

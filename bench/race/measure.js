@@ -31,6 +31,5 @@ export async function measure(options) {
     promptChars: Object.values(result.prompts).join("").length,
     searchSeconds: (searched - start) / 1000,
     seconds: (ended - start) / 1000,
-    prompts: result.prompts,
   };
 }

@@ -16,7 +16,7 @@ export async function simulatedJob({ world: name, size, ...job }, serve = startM
     if (request.system === undefined) reflectionChars += request.user.length + reply.length;
     return reply;
   });
-  const { prompts: _, ...figures } = await measure({
+  const figures = await measure({
     ...{ task: world.task, splits: "150/50/100", ...team, ...job },
     ...{ model: "simulated", baseUrl: server.url, cache: false },
   });

@@ -1,6 +1,6 @@
 import { WORLDS } from "../../test/support/study/worlds.js";
 import { printHead, printRow } from "../table.js";
-import { above, COST_TITLES, costsOf, countOf, gainText, isBetter, meanOf } from "./figures.js";
+import { above, COST_TITLES, costsOf, countOf, gainsBy, gainText, isBetter, meanOf } from "./figures.js";
 import { ARMS, cells, inTurn, SEEDS, SIZES, WITH_AN_EFFECT } from "./grid.js";
 import { simulatedJob } from "./simulated-job.js";
 
@@ -20,13 +20,6 @@ export default async function simulated(keep) {
   for (const [arm, options] of Object.entries(ARMS))
     results[arm] = await inTurn(cells(worlds, SEEDS), (cell) => run({ ...cell, ...options }));
   const withAnEffect = (arm) => results[arm].filter(({ world }) => WITH_AN_EFFECT.includes(world));
-  const gainsBy = (jobs, field, values) =>
-    values.map((value) =>
-      meanOf(
-        jobs.filter((job) => job[field] === value),
-        "gain",
-      ).toFixed(1),
-    );
 
   printHead("Method and budget", "Gain (95% interval)", "`better`", ...COST_TITLES);
   for (const arm of Object.keys(ARMS)) {

@@ -29,13 +29,20 @@ export function methodInterval(
   gains: readonly number[],
 ): Interval {
   const seeds = gains.length;
-  const spread = (jStat.studentt.inv(1 - ALPHA / 2, seeds - 1) * deviation(gains)) / Math.sqrt(seeds);
+  const spread = tMargin(gains);
   // A few seeds can agree by luck, while many others would have kept the seed prompts and gained nothing.
   const unseen = gain * (1 - (ALPHA / 2) ** (1 / seeds));
   return [
     Math.max(-1, gain - Math.hypot(gain - low, Math.max(spread, unseen))),
     Math.min(1, gain + Math.hypot(high - gain, Math.max(spread, -unseen))),
   ];
+}
+
+/** Half the width of the t interval of a mean. */
+export function tMargin(values: readonly number[]): number {
+  return (
+    (jStat.studentt.inv(1 - ALPHA / 2, values.length - 1) * deviation(values)) / Math.sqrt(values.length)
+  );
 }
 
 /** The sample standard deviation. */

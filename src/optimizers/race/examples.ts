@@ -1,8 +1,8 @@
 import { at, range } from "../../base/lists.ts";
 import type { Row } from "../../data/row.ts";
 import type { Search } from "../../protocol/search.ts";
-import { withDemos } from "../../teams/demos.ts";
-import { eachAnswerInTurn, labelledDemo } from "../labelled.ts";
+import { eachAnswerInTurn } from "../labelled.ts";
+import { withExamples } from "./playbook.ts";
 import { type Entrant, failuresOf } from "./track.ts";
 
 /** Long rows make fewer examples, since every later call pays for them. */
@@ -31,11 +31,6 @@ export function exampleSets(search: Search, leader: Entrant, room: number, count
 function drawExamples({ task, train, random }: Search, room: number, preferred: readonly Row[]): Row[] {
   const pool = [...new Set([...preferred, ...random.shuffle(train)])].filter((row) => task.idealReply(row));
   const drawn = eachAnswerInTurn(task, pool, room);
-  const lengthOf = (rows: readonly Row[]) =>
-    withDemos(
-      "",
-      rows.map((row) => labelledDemo(task, row)),
-    ).length;
-  while (drawn.length > 1 && lengthOf(drawn) > room * CHARS_FOR_EACH) drawn.pop();
+  while (drawn.length > 1 && withExamples(task, "", drawn).length > room * CHARS_FOR_EACH) drawn.pop();
   return random.shuffle(drawn);
 }

@@ -1,7 +1,7 @@
 import { sum } from "../../base/lists.ts";
 import { fold, paragraphs } from "../../base/text.ts";
 import type { Row } from "../../data/row.ts";
-import type { Search } from "../../protocol/search.ts";
+import type { Search, TaskView } from "../../protocol/search.ts";
 import type { Bundle } from "../../teams/bundle.ts";
 import { withDemos } from "../../teams/demos.ts";
 import type { ScoredRun } from "../evidence.ts";
@@ -51,16 +51,18 @@ export function edited(playbook: Playbook, edits: readonly Edit[], mostChars: nu
   return { ...playbook, lessons: [...kept.values()] };
 }
 
+export function withExamples(task: TaskView, prompt: string, rows: readonly Row[]): string {
+  const demos = rows.map((row) => labelledDemo(task, row));
+  return withDemos(prompt, demos);
+}
+
 export function bundleOf({ seed, task, team }: Search, playbook: Playbook): Bundle {
   function promptOf(role: string, seedPrompt: string): string {
     const lessons = lessonsOf(playbook, role).map(({ text }) => `- ${text}`);
     const prompt = paragraphs(seedPrompt, lessons.length > 0 && ["### Lessons", ...lessons].join("\n"));
     // A right answer is no example for a role whose job is not to answer.
     if (playbook.examples.length === 0 || !team.answeringRoles.includes(role)) return prompt;
-    return withDemos(
-      prompt,
-      playbook.examples.map((row) => labelledDemo(task, row)),
-    );
+    return withExamples(task, prompt, playbook.examples);
   }
   const roles = Object.entries(seed.roles).map(([role, prompt]) => [role, promptOf(role, prompt)]);
   return { ...seed, roles: Object.fromEntries(roles) };
